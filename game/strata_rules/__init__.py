@@ -1,0 +1,1 @@
+"""The rules of Strata Relay: pure functions over integers, on the standard library alone."""

@@ -1,0 +1,23 @@
+"""What the rules refuse. Each message is written to be shown to a player."""
+
+from typing import Literal
+
+
+class RulesError(ValueError):
+    """The base of every error that the rules raise."""
+
+
+class RefusedPulseError(RulesError):
+    """A pulse that changed nothing and cost nothing."""
+
+    def __init__(self, reason: Literal["finished", "immutable"], message: str) -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
+class NoSuchBoardError(RulesError):
+    """A stage, seed or date that names no board."""
+
+
+class NotationError(RulesError):
+    """Text that is not a column's name or a board code."""

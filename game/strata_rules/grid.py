@@ -1,0 +1,57 @@
+"""The 5 x 5 grid, and sets of its cells as bits."""
+
+from collections.abc import Iterator
+from typing import TypeAlias
+
+Cell: TypeAlias = int
+"""0 to 24, row by row: a1 is 0, e1 is 4, e5 is 24."""
+
+Bitboard: TypeAlias = int
+"""A set of cells: bit n stands for cell n."""
+
+SIZE = 5
+CELLS = range(SIZE * SIZE)
+EVERYWHERE: Bitboard = (1 << len(CELLS)) - 1
+_NOT_LEFT_EDGE: Bitboard = 0b11110_11110_11110_11110_11110
+_NOT_RIGHT_EDGE: Bitboard = 0b01111_01111_01111_01111_01111
+
+
+def cell_at(column: int, row: int) -> Cell:
+    return row * SIZE + column
+
+
+def place_of(cell: Cell) -> tuple[int, int]:
+    """The cell's column and row, each from 0."""
+    return cell % SIZE, cell // SIZE
+
+
+def cells_in(cells: Bitboard) -> Iterator[Cell]:
+    while cells:
+        lowest = cells & -cells
+        yield lowest.bit_length() - 1
+        cells ^= lowest
+
+
+def spread(cells: Bitboard) -> Bitboard:
+    """The cells and their orthogonal neighbours."""
+    sideways = (cells << 1) & _NOT_LEFT_EDGE | (cells >> 1) & _NOT_RIGHT_EDGE
+    return (cells | sideways | cells << SIZE | cells >> SIZE) & EVERYWHERE
+
+
+def flood(start: Bitboard, through: Bitboard) -> Bitboard:
+    """The start, and every cell of `through` that is joined to it."""
+    while (grown := spread(start) & through | start) != start:
+        start = grown
+    return start
+
+
+def ripples(start: Bitboard, through: Bitboard) -> Iterator[Bitboard]:
+    """A flood one step at a time: the start, then the cells one step away, and so on."""
+    while start:
+        yield start
+        through &= ~start
+        start = spread(start) & through
+
+
+CROSSES: tuple[Bitboard, ...] = tuple(spread(1 << cell) for cell in CELLS)
+"""For each cell, itself and its orthogonal neighbours."""
