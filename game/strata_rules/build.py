@@ -31,7 +31,7 @@ def build(stage_number: int, seed: int) -> Puzzle:
     """The one board of this stage and seed. Raises `NoSuchBoardError` if either is out of range."""
     stage = stage_numbered(stage_number)
     if seed not in SEEDS:
-        raise NoSuchBoardError(f"there is no seed {seed}: choose one from 0 to {SEEDS[-1]}")
+        raise NoSuchBoardError(f"There is no seed {seed}: choose one from 0 to {SEEDS[-1]}.")
 
     route, source, target = _lay_route(Stream.salted(seed, _ROUTE), stage.bends)
     high = _toss_coins(Stream.salted(seed, _DECOYS)) & ~route
@@ -51,7 +51,7 @@ def build(stage_number: int, seed: int) -> Puzzle:
         board = Board(*levels, stone, source, target, stage.budget)
         if not board.won:
             return Puzzle(stage, seed, board, _witness(board, scramble))
-    raise NoSuchBoardError(f"seed {seed} gives no stage {stage.number} board: choose another")
+    raise NoSuchBoardError(f"Seed {seed} gives no stage {stage.number} board: choose another.")
 
 
 def _lay_route(stream: Stream, bends: bool) -> tuple[Bitboard, Cell, Cell]:

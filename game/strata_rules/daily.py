@@ -59,7 +59,7 @@ ARCHETYPES = (
 def daily_number(day: date) -> int:
     """Raises `NoSuchBoardError` for a date that has no daily."""
     if not FIRST_DAY <= day <= LAST_DAY:
-        raise NoSuchBoardError(f"there is no daily for {day}: choose a date from {FIRST_DAY} to {LAST_DAY}")
+        raise NoSuchBoardError(f"There is no daily for {day}: choose a date from {FIRST_DAY} to {LAST_DAY}.")
     return (day - FIRST_DAY).days + 1
 
 
@@ -80,6 +80,15 @@ def daily(day: date) -> Deal:
         return dealt.par == PAR and archetype.suits(dealt.puzzle.board, dealt.solution)
 
     return walk(archetype.stage, seeds, PAR, suits)
+
+
+def day_of(stage_number: int, seed: int) -> date | None:
+    """The date whose daily is this board, if there is one."""
+    if seed not in SEEDS:
+        return None
+    day = date.fromordinal(FIRST_DAY.toordinal() + seed // WALK)
+    is_daily = archetype_of(day).stage == stage_number and daily(day).puzzle.seed == seed
+    return day if is_daily else None
 
 
 def _hash(day: date) -> int:

@@ -30,7 +30,7 @@ def read_moves(text: str) -> list[Cell]:
     names = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).lower())
     for name in names:
         if name not in CELLS_BY_NAME:
-            raise NotationError(f"{name[:12]!r} is not a column: name each from a1 to e5, as in 'b2 b2 d3'")
+            raise NotationError(f"{name[:12]!r} is not a column: name each from a1 to e5, as in 'b2 b2 d3'.")
     return [CELLS_BY_NAME[name] for name in names]
 
 
@@ -40,9 +40,11 @@ def play_out(board: Board, moves: Iterable[Cell]) -> Board:
         try:
             board = pulse(board, cell)
         except RefusedPulseError as refusal:
-            cure = "leave it out" if refusal.reason == "finished" else "choose a column that is not stone"
-            message = f"move {number}, {CELL_NAMES[cell]}, is refused ({refusal}): {cure}"
-            raise RefusedPulseError(refusal.reason, message) from None
+            fault = {
+                "finished": "comes after the game is finished: leave it out",
+                "immutable": "is on stone, which is immutable: choose a ground column",
+            }[refusal.reason]
+            raise RefusedPulseError(refusal.reason, f"Move {number}, {CELL_NAMES[cell]}, {fault}.") from None
     return board
 
 
@@ -59,17 +61,17 @@ def read_code(text: str) -> Puzzle:
     symbols = re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text)).upper().translate(_LOOKALIKES)
     if len(symbols) != CODE_LENGTH:
         raise NotationError(
-            f"a board code has {CODE_LENGTH} letters and digits, as in {board_code(3, 42)}, "
-            f"and this one has {len(symbols)}"
+            f"A board code has {CODE_LENGTH} letters and digits, as in {board_code(3, 42)}, "
+            f"and this one has {len(symbols)}."
         )
     digits = [_SYMBOLS.find(symbol) for symbol in symbols]
     if -1 in digits:
-        raise NotationError(f"a board code never holds {symbols[digits.index(-1)]!r}: check that symbol")
+        raise NotationError(f"A board code never holds {symbols[digits.index(-1)]!r}: check that symbol.")
     if _checksum(digits):
-        raise NotationError("that board code has a typo: check each symbol against the original")
+        raise NotationError("That board code has a typo: check each symbol against the original.")
     version, stage_number, *seed_digits, _ = digits
     if version != RULES_VERSION:
-        raise NotationError(f"that code is for rules version {version}: update Strata Relay to play it")
+        raise NotationError(f"That code is for rules version {version}: update Strata Relay to play it.")
     return build(stage_number, sum(digit << 5 * place for place, digit in enumerate(reversed(seed_digits))))
 
 

@@ -15,9 +15,9 @@ def pulse(board: Board, cell: Cell) -> Board:
     """
     resonant, high, stone, source, target, pulses_left = board
     if board.finished:
-        raise RefusedPulseError("finished", "the board is already finished")
+        raise RefusedPulseError("finished", "The board is already finished.")
     if cell not in CELLS or stone >> cell & 1:
-        raise RefusedPulseError("immutable", "only ground can be pulsed, and that is not ground")
+        raise RefusedPulseError("immutable", "Stone cannot be pulsed.")
     resonant, high = step(resonant, high, CROSSES[cell] & ~stone)
     return Board(resonant, high, stone, source, target, pulses_left - 1)
 

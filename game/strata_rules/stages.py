@@ -35,5 +35,5 @@ STAGES = (
 
 def stage_numbered(number: int) -> Stage:
     if not 1 <= number <= len(STAGES):
-        raise NoSuchBoardError(f"there is no stage {number}: choose one from 1 to {len(STAGES)}")
+        raise NoSuchBoardError(f"There is no stage {number}: choose one from 1 to {len(STAGES)}.")
     return STAGES[number - 1]

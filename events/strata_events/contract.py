@@ -1,0 +1,90 @@
+"""The one definition of the event's body. The published JSON Schema is generated from it."""
+
+import re
+from datetime import date, datetime
+from typing import Annotated, Literal
+
+from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
+from pydantic.alias_generators import to_camel
+
+# These years leave room for any offset, in Python and in both databases.
+_DAY = "(19[7-9][0-9]|2[0-9]{3})-[0-9]{2}-[0-9]{2}"
+_HOUR_MINUTE = "([01][0-9]|2[0-3]):[0-5][0-9]"
+_INSTANT = rf"{_DAY}[Tt]{_HOUR_MINUTE}:[0-5][0-9](\.[0-9]{{1,9}})?([Zz]|[+-]{_HOUR_MINUTE})"
+
+
+def read_instant(value: object) -> object:
+    """RFC 3339 only: pydantic alone would also take numbers and times with no seconds."""
+    if not isinstance(value, str):
+        return value
+    if not re.fullmatch(_INSTANT, value):
+        raise ValueError("should be an RFC 3339 time with an offset, such as 2027-01-01T12:00:00Z")
+    return datetime.fromisoformat(value.upper())
+
+
+def read_day(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    if not re.fullmatch(_DAY, value):
+        raise ValueError("should be a date such as 2027-01-01")
+    return date.fromisoformat(value)
+
+
+def _read_integer(value: object) -> object:
+    """JSON Schema counts 42.0 as an integer, so the consumer does too."""
+    return int(value) if type(value) is float and value.is_integer() else value
+
+
+_WHOLE = BeforeValidator(_read_integer)
+Seed = Annotated[int, Field(ge=-(2**63), le=2**63 - 1), _WHOLE]
+Ordinal = Annotated[int, Field(ge=1, le=1_000_000), _WHOLE]
+Count = Annotated[int, Field(ge=0, le=1_000_000), _WHOLE]
+Milliseconds = Annotated[int, Field(ge=0, le=10**11), _WHOLE]
+
+# PostgreSQL cannot hold NUL in text.
+Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
+Label = Annotated[Text, Field(min_length=1, max_length=64)]
+Identifier = Annotated[Text, Field(min_length=1, max_length=128)]
+Nickname = Annotated[Text, Field(max_length=64)]
+Moves = Annotated[list[Annotated[Text, Field(min_length=1, max_length=16)]], Field(max_length=1000)]
+
+Instant = Annotated[
+    AwareDatetime,
+    BeforeValidator(read_instant),
+    WithJsonSchema({"type": "string", "format": "date-time", "pattern": f"^{_INSTANT}$"}),
+]
+Day = Annotated[
+    date,
+    BeforeValidator(read_day),
+    WithJsonSchema({"type": "string", "format": "date", "pattern": f"^{_DAY}$"}),
+]
+
+
+class SessionCompleted(BaseModel):
+    """One finished attempt at one board. A null field counts as absent, and unknown fields are ignored."""
+
+    model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, strict=True, frozen=True)
+
+    game_id: Label = Field(description="Which game this is. Strata Relay sends strata-relay.")
+    seed: Seed = Field(description="With the stage and the rules version, identifies the board.")
+    stage: Ordinal = Field(description="The stage, from 1.")
+    outcome: Literal["won", "failed", "abandoned"] = Field(description="How the session ended.")
+    turns: Count = Field(description="Moves standing at the end. Undone ones do not count.")
+    duration_ms: Milliseconds = Field(description="Active time: not suspended and not minimised.")
+
+    session_id: Identifier | None = Field(None, description="With gameId, identifies the session.")
+    player_id: Identifier | None = Field(None, description="A random id that the player can reset.")
+    player_name: Nickname | None = Field(None, description="The nickname that the player typed.")
+    started_at: Instant | None = Field(None, description="When the session began, at any offset.")
+    completed_at: Instant | None = Field(None, description="When it closed, which may be days before it arrives.")
+    mode: Literal["stage", "daily", "custom"] | None = Field(
+        None, description="How the board was chosen. custom is a typed seed or code."
+    )
+    daily_date: Day | None = Field(None, description="The UTC date whose daily board this is.")
+    attempt: Ordinal | None = Field(None, description="Which try at this board it was, across modes.")
+    rules_version: Ordinal | None = Field(None, description="The version of the rules that built the board.")
+    moves: Moves | None = Field(None, description="The standing moves, in order: enough to replay the result.")
+    par: Count | None = Field(None, description="The fewest moves that win, on the sender's word.")
+    undos: Count | None = Field(None, description="How many moves were taken back.")
+    hints: Count | None = Field(None, description="How many hints and solutions were shown.")
+    app_version: Label | None = Field(None, description="The version of the sending program.")
