@@ -9,6 +9,7 @@ from strata_events.amqp.frames import tolerant_frame_handler
 from strata_events.amqp.link import TIMEOUT, Link
 from strata_events.amqp.topology import statistics_queue
 from strata_events.envelope import Envelope
+from strata_events.errors import BrokerError
 
 BATCH_MESSAGES = 1000
 BATCH_BYTES = 4 * 1024 * 1024
@@ -24,6 +25,7 @@ class Receiver(Link):
         super().__init__(dsn, heartbeat=dsn.heartbeat, frame_handler=tolerant_frame_handler)
         self._arrived: list[Envelope] = []
         self._arrived_bytes = self._last_arrived_tag = self._last_given_tag = 0
+        self._was_overlooked = False
         with self.explaining():
             self._queue = statistics_queue(dsn.exchange).bind(self._channel)
             self._queue.declare()
@@ -56,11 +58,19 @@ class Receiver(Link):
             self._read(until=time.monotonic() + LONGEST_BATCH, silence=LINGER)
             self._amqp.send_heartbeat()
 
-    def census(self) -> tuple[int, int]:
-        """How many messages have yet to be received, and how many consumers the queue has."""
+    def is_drained(self) -> bool:
+        """Whether nothing is left to receive. Ask only after an empty batch.
+
+        A quorum queue that is deleted and declared again leaves its consumers idle and untold.
+        Being idle beside waiting messages, twice running, is how that shows.
+        """
         with self.explaining():
             _, ready, consumers = self._queue.queue_declare(passive=True)
-        return ready + len(self._arrived), consumers
+        overlooked = not self._arrived and (ready > 0 or consumers == 0)
+        if overlooked and self._was_overlooked:
+            raise BrokerError("The queue was replaced, so the subscription is made again.")
+        self._was_overlooked = overlooked
+        return not ready and not self._arrived
 
     def _read(self, until: float, silence: float) -> None:
         # Passing a timeout to drain_events would set and reset the socket's for every frame.
@@ -77,4 +87,5 @@ class Receiver(Link):
         body = message.body or b""
         self._arrived.append(Envelope(body, properties.get("application_headers") or {}, properties.get("message_id")))
         self._arrived_bytes += len(body)
+        self._was_overlooked = False
         self._last_arrived_tag = message.delivery_info["delivery_tag"]

@@ -1,0 +1,65 @@
+"""The `report` command."""
+
+from datetime import datetime
+from typing import get_args
+
+import click
+
+from strata_stats import times
+from strata_stats.cli.console import json_option, open_store, tell
+from strata_stats.figures import Mode, Report, Scope
+from strata_stats.plain_text import duration, number, percent, printable
+from strata_stats.store import dead_letters, retention, totals
+
+_DATE = click.DateTime(["%Y-%m-%d"])
+
+
+@click.command()
+@click.option("--from", "first", type=_DATE, metavar="YYYY-MM-DD", help="The first day to count, in UTC.")
+@click.option("--to", "last", type=_DATE, metavar="YYYY-MM-DD", help="The last day to count.")
+@click.option("--game", help="Only this gameId.")
+@click.option("--mode", type=click.Choice(get_args(Mode), case_sensitive=False))
+@json_option
+def report(first: datetime | None, last: datetime | None, game: str | None, mode: Mode | None, as_json: bool) -> None:
+    """Show the main figures, for all time unless told."""
+    if first and last and first > last:
+        raise click.ClickException("--from is after --to: swap them.")
+    database = open_store()
+    scope = Scope(first.date() if first else None, last.date() if last else None, game, mode)
+    with database.reading() as connection:
+        dead = dead_letters.count(connection)
+    figures = Report(
+        **dict(totals.overview(database, scope)),
+        stages=totals.stages(database, scope),
+        retention=retention.players(database, scope, times.now().date()),
+        dead_letters=dead,
+    )
+    if as_json:
+        click.echo(figures.model_dump_json(ensure_ascii=True))
+        return
+    click.echo(_as_text(figures))
+    if not figures.sessions:
+        tell(f"No sessions in {database.name}: run `strata-stats consume`, or `strata-stats import FILE`.")
+
+
+def _as_text(figures: Report) -> str:
+    lines = [
+        f"Sessions      {figures.sessions:,} ({figures.verified:,} verified by replay)",
+        f"Win rate      {percent(figures.win_rate)}",
+        f"Duration      {duration(figures.median_duration_ms)} (median)",
+        f"Players       {figures.players:,}",
+        f"Retention     day 1 {percent(figures.retention.day_1_retention)}, "
+        f"day 7 {percent(figures.retention.day_7_retention)}",
+        f"Mismatches    {figures.mismatches:,}",
+        f"Dead letters  {figures.dead_letters:,}",
+    ]
+    rows = [["game", "stage", "sessions", "win rate", "mean turns", "median duration"]] + [
+        [
+            *(printable(stage.game_id), str(stage.stage), number(stage.sessions), percent(stage.win_rate)),
+            *(number(stage.mean_turns), duration(stage.median_duration_ms)),
+        ]
+        for stage in figures.stages
+    ]
+    first_width, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    table = ["  ".join([game.ljust(first_width), *map(str.rjust, cells, widths)]) for game, *cells in rows]
+    return "\n".join([*lines, "", *table] if figures.stages else lines)
