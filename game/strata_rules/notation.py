@@ -15,7 +15,7 @@ CELL_NAMES = tuple(f"{'abcde'[column]}{row + 1}" for column, row in map(place_of
 CELLS_BY_NAME = {name: cell for cell, name in enumerate(CELL_NAMES)}
 
 # Crockford's base 32 has no I, L, O or U, so no two symbols look alike.
-_SYMBOLS = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
+SYMBOLS = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 _LOOKALIKES = str.maketrans("ILO", "110")
 _SEED_SYMBOLS = 7
 CODE_LENGTH = 2 + _SEED_SYMBOLS + 1
@@ -52,7 +52,7 @@ def board_code(stage_number: int, seed: int) -> str:
     """Ten symbols, such as `13000-001AX`: rules version, stage, seven for the seed, and a check."""
     digits = [RULES_VERSION, stage_number]
     digits += [seed >> 5 * place & 31 for place in reversed(range(_SEED_SYMBOLS))]
-    code = "".join(_SYMBOLS[digit] for digit in [*digits, _checksum([*digits, 0])])
+    code = "".join(SYMBOLS[digit] for digit in [*digits, _checksum([*digits, 0])])
     return f"{code[:5]}-{code[5:]}"
 
 
@@ -64,7 +64,7 @@ def read_code(text: str) -> Puzzle:
             f"A board code has {CODE_LENGTH} letters and digits, as in {board_code(3, 42)}, "
             f"and this one has {len(symbols)}."
         )
-    digits = [_SYMBOLS.find(symbol) for symbol in symbols]
+    digits = [SYMBOLS.find(symbol) for symbol in symbols]
     if -1 in digits:
         raise NotationError(f"A board code never holds {symbols[digits.index(-1)]!r}: check that symbol.")
     if _checksum(digits):

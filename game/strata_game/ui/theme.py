@@ -1,0 +1,29 @@
+"""The palette. The three levels differ in lightness too, so they survive greyscale."""
+
+from typing import TypeAlias
+
+Colour: TypeAlias = tuple[int, int, int]
+
+NIGHT: Colour = (10, 12, 19)
+DUSK: Colour = (21, 27, 45)
+PANEL: Colour = (29, 36, 56)
+EDGE: Colour = (56, 66, 94)
+TEXT: Colour = (244, 240, 228)
+QUIET: Colour = (170, 174, 188)
+DISABLED: Colour = (104, 110, 130)
+
+GOLD: Colour = (255, 189, 74)
+CYAN: Colour = (85, 226, 238)
+GREEN: Colour = (104, 204, 132)
+RED: Colour = (244, 118, 108)
+
+LOW: Colour = (72, 56, 108)
+RESONANT: Colour = (40, 146, 156)
+HIGH: Colour = (200, 172, 138)
+CHARGED: Colour = (255, 222, 120)
+STONE: Colour = (62, 66, 78)
+
+
+def blend(start: Colour, end: Colour, share: float) -> Colour:
+    red, green, blue = (round(a + (b - a) * share) for a, b in zip(start, end, strict=True))
+    return red, green, blue
