@@ -4,7 +4,10 @@ import copy
 from collections import deque
 from dataclasses import dataclass
 
+from strata_rules.build import build
 from strata_rules.grid import CROSSES, cells_in, flood
+from strata_rules.pulse import pulse as real_pulse
+from strata_rules.solver import solve
 
 LOW, RESONANT, HIGH = 0, 1, 2
 
@@ -91,7 +94,9 @@ def shortest_wins(board):
                     now_high ^ (cross & (now_resonant | now_high)),
                 )
                 if times < left:
-                    yield from search(now_resonant, now_high, index + 1, left - times, moves + (cell,) * times)
+                    yield from search(
+                        now_resonant, now_high, index + 1, left - times, moves + (cell,) * times
+                    )
                 elif flood(source, now_resonant) & target:
                     yield moves + (cell,) * times
 
@@ -105,3 +110,19 @@ def shortest_wins(board):
             yield moves
         if found:
             return
+
+
+def seeded_position(chance):
+    """A board after some random pulses, which often leave no win."""
+    board = build(chance.randint(1, 5), chance.getrandbits(31)).board
+    for _ in range(chance.randrange(board.pulses_left)):
+        if not board.finished:
+            board = real_pulse(board, chance.choice(list(cells_in(board.ground))))
+    return board
+
+
+def solver_agrees(board):
+    solution, every = solve(board), list(shortest_wins(board))
+    if solution is None:
+        return not every
+    return solution.moves in every and solution.ways == len(every) and wins(board, solution.moves)

@@ -56,7 +56,9 @@ def _life_of(
             yield _session(daily(at.date()), bot, chance, at, now, fields)
         for game in range(chance.randint(1, 3)):
             start = min(now, at + timedelta(minutes=4 * game))
-            event = _session(chance.choice(boards[stage]), bot, chance, start, now, {"mode": "stage", **player})
+            event = _session(
+                chance.choice(boards[stage]), bot, chance, start, now, {"mode": "stage", **player}
+            )
             stage = min(len(STAGES), stage + (event.outcome == "won"))
             yield event
 

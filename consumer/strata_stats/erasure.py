@@ -23,7 +23,9 @@ def players_in(body: bytes) -> set[str]:
         return {declared}
     ends = body if len(body) <= 2 * MAX_BODY_BYTES else body[:MAX_BODY_BYTES] + b" " + body[-MAX_BODY_BYTES:]
     text = ends.decode(errors="replace").replace("\0", "")
-    return {found for pattern in (_LONG_WORD, _LONG_QUOTATION, _AFTER_ITS_KEY) for found in pattern.findall(text)}
+    return {
+        found for pattern in (_LONG_WORD, _LONG_QUOTATION, _AFTER_ITS_KEY) for found in pattern.findall(text)
+    }
 
 
 def belongs_to(body: bytes, player_id: str) -> bool:

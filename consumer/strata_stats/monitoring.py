@@ -28,8 +28,12 @@ class Monitor:
             ],
         )
         self.registry = registry = CollectorRegistry()
-        self._messages = Counter("strata_messages", "Messages by what became of them.", ["fate"], registry=registry)
-        self._batch = Histogram("strata_batch_seconds", "Time to check and commit a batch.", registry=registry)
+        self._messages = Counter(
+            "strata_messages", "Messages by what became of them.", ["fate"], registry=registry
+        )
+        self._batch = Histogram(
+            "strata_batch_seconds", "Time to check and commit a batch.", registry=registry
+        )
         self._lag = Gauge("strata_lag_seconds", "The last event's age when it arrived.", registry=registry)
         for fate in Fate:
             self._messages.labels(fate)

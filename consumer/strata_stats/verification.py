@@ -39,7 +39,9 @@ def verify(event: SessionCompleted, received_on: date) -> Finding:
     except NoSuchBoardError:
         fault = "there is no such board"
     except RefusedPulseError as refusal:
-        fault = "moves follow the end of the game" if refusal.reason == "finished" else "a move is not on ground"
+        fault = (
+            "moves follow the end of the game" if refusal.reason == "finished" else "a move is not on ground"
+        )
     return Finding("mismatch", fault) if fault else _VERIFIED
 
 

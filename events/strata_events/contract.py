@@ -76,14 +76,18 @@ class SessionCompleted(BaseModel):
     player_id: Identifier | None = Field(None, description="A random id that the player can reset.")
     player_name: Nickname | None = Field(None, description="The nickname that the player typed.")
     started_at: Instant | None = Field(None, description="When the session began, at any offset.")
-    completed_at: Instant | None = Field(None, description="When it closed, which may be days before it arrives.")
+    completed_at: Instant | None = Field(
+        None, description="When it closed, which may be days before it arrives."
+    )
     mode: Literal["stage", "daily", "custom"] | None = Field(
         None, description="How the board was chosen. custom is a typed seed or code."
     )
     daily_date: Day | None = Field(None, description="The UTC date whose daily board this is.")
     attempt: Ordinal | None = Field(None, description="Which try at this board it was, across modes.")
     rules_version: Ordinal | None = Field(None, description="The version of the rules that built the board.")
-    moves: Moves | None = Field(None, description="The standing moves, in order: enough to replay the result.")
+    moves: Moves | None = Field(
+        None, description="The standing moves, in order: enough to replay the result."
+    )
     par: Count | None = Field(None, description="The fewest moves that win, on the sender's word.")
     undos: Count | None = Field(None, description="How many moves were taken back.")
     hints: Count | None = Field(None, description="How many hints and solutions were shown.")

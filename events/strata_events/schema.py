@@ -9,7 +9,14 @@ from pydantic_core import core_schema
 from strata_events.contract import SessionCompleted
 from strata_events.envelope import EVENT_TYPE
 
-_EXAMPLE = {"gameId": "strata-relay", "seed": 42, "stage": 3, "outcome": "won", "turns": 6, "durationMs": 81234}
+_EXAMPLE = {
+    "gameId": "strata-relay",
+    "seed": 42,
+    "stage": 3,
+    "outcome": "won",
+    "turns": 6,
+    "durationMs": 81234,
+}
 
 
 class _Readable(GenerateJsonSchema):

@@ -65,7 +65,9 @@ class Validator:
 
     def _check_value(self, value: object, source: str) -> dict[str | None, str]:
         try:
-            body = read_envelope(value).body if is_envelope(value) else source.encode(errors="surrogateescape")
+            body = (
+                read_envelope(value).body if is_envelope(value) else source.encode(errors="surrogateescape")
+            )
         except DecodingError as error:
             return {None: str(error)}
         return self.check_body(body)

@@ -100,13 +100,17 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
 def explaining(path: Path) -> Iterator[None]:
     try:
         yield
-    except (OSError, sqlite3.OperationalError) as error:
+    except (OSError, sqlite3.DatabaseError, UnicodeDecodeError) as error:
+        # SQLite calls a missing table operational too, but gives it the general code.
+        is_operational = (
+            isinstance(error, sqlite3.OperationalError) and getattr(error, "sqlite_errorcode", 1) != 1
+        )
+        if not (is_operational or isinstance(error, OSError)):
+            raise DamagedSaveError(f"{path} is damaged ({error}).") from None
         raise SaveError(
             f"The saved games in {path.parent} cannot be used ({getattr(error, 'strerror', error)}): "
             "free some space, or set STRATA_HOME to a folder that you can write to."
         ) from None
-    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
-        raise DamagedSaveError(f"{path} is damaged ({error}): start again, and it will be set aside.") from None
 
 
 def _check(db: sqlite3.Connection, path: Path) -> None:
@@ -119,7 +123,8 @@ def _check(db: sqlite3.Connection, path: Path) -> None:
                 db.execute(f"PRAGMA user_version = {FORMAT}")
     if _format_of(db) > FORMAT:
         raise SaveError(f"{path} was saved by a newer Strata Relay, and is untouched: update the game.")
-    if _format_of(db) != FORMAT or db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+    is_whole = db.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
+    if _format_of(db) != FORMAT or not is_whole or not db.execute("SELECT 1 FROM settings").fetchone():
         raise sqlite3.DatabaseError("it fails its check")
 
 

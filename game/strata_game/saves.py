@@ -72,7 +72,9 @@ class Saves:
     def change_settings(self, **changes: object) -> None:
         """One statement, so it needs no transaction."""
         with self.explaining():
-            self.db.execute(f"UPDATE settings SET {', '.join(f'{name} = :{name}' for name in changes)}", changes)
+            self.db.execute(
+                f"UPDATE settings SET {', '.join(f'{name} = :{name}' for name in changes)}", changes
+            )
 
     def open_sessions(self) -> dict[str, Session]:
         """By slot, oldest first."""
@@ -80,12 +82,10 @@ class Saves:
         return {slot: session for slot, session_id in rows if (session := self.load(session_id))}
 
     def load(self, session_id: str) -> Session | None:
-        if (saved := self.load_log(session_id)) is None:
-            return None
-        fresh, log = saved
         try:
-            return reduce(Session.after, log, fresh)
-        except (ValueError, IllegalActionError):
+            saved = self.load_log(session_id)
+            return reduce(Session.after, saved[1], saved[0]) if saved else None
+        except (ValueError, TypeError, IllegalActionError):
             raise DamagedSaveError(f"The log of session {session_id} does not replay.") from None
 
     def load_log(self, session_id: str) -> tuple[Session, list[Action]] | None:

@@ -39,7 +39,11 @@ class Setup(NamedTuple):
     @property
     def series(self) -> str:
         """Such as `Stage 3` or `Daily #12`."""
-        return f"Daily #{daily_number(self.daily_date)}" if self.daily_date else f"Stage {self.puzzle.stage.number}"
+        return (
+            f"Daily #{daily_number(self.daily_date)}"
+            if self.daily_date
+            else f"Stage {self.puzzle.stage.number}"
+        )
 
     @property
     def name(self) -> str:

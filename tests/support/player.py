@@ -53,7 +53,9 @@ class Player:
         self.send(pygame.MOUSEBUTTONUP, pos=point, button=pygame.BUTTON_LEFT, touch=touch)
 
     def press(self, label):
-        self.click(next(box.center for box, button in self.screen.page.buttons if button.label.startswith(label)))
+        self.click(
+            next(box.center for box, button in self.screen.page.buttons if button.label.startswith(label))
+        )
         self.wait(0)
 
     def top_of(self, cell):

@@ -2,7 +2,7 @@
 
 import click
 
-from strata_stats.store.database import Database
+from strata_stats.store.database import Database, url_in_environment
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -11,9 +11,10 @@ def tell(message: str) -> None:
     click.echo(message, err=True)
 
 
-def open_store(*, migrate: bool = True) -> Database:
-    database = Database.from_environment()
+def open_store(*, for_worker: bool = False) -> Database:
+    """A worker migrates for itself, and must not wait on a lock for so long that it misses a heartbeat."""
+    database = Database(url_in_environment(), patience=1 if for_worker else 30)
     click.get_current_context().call_on_close(database.close)
-    if migrate:
+    if not for_worker:
         database.migrate()
     return database

@@ -35,7 +35,9 @@ def import_(file: IO[bytes]) -> None:
                     problems += 1
                     tell(f"line {line}: {printable(problem)}")
         except UnicodeError:
-            raise click.ClickException("The file is not whole text: save it as UTF-8, and import it again.") from None
+            raise click.ClickException(
+                "The file is not whole text: save it as UTF-8, and import it again."
+            ) from None
     click.echo(", ".join(f"{fates[fate]:,} {fate}" for fate in [*Fate, "unreadable"]))
     sys.exit(1 if problems else 0)
 
@@ -62,7 +64,9 @@ def export(kind: str) -> None:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise click.ClickException(f"The export is not complete ({error.strerror}): make room for it.") from None
+        raise click.ClickException(
+            f"The export is not complete ({error.strerror}): make room for it."
+        ) from None
 
 
 @click.command()
@@ -72,7 +76,9 @@ def erase(player: str) -> None:
     if not player.strip():
         raise click.ClickException("The player id is empty: a player finds theirs in the game's settings.")
     sessions, letters = erasing.erase(open_store(), player.strip())
-    click.echo(f"Erased {sessions:,} sessions and {letters:,} dead letters. Later events with this id are dropped.")
+    click.echo(
+        f"Erased {sessions:,} sessions and {letters:,} dead letters. Later events with this id are dropped."
+    )
     if not sessions + letters:
         tell("Nothing had that id. It is the playerId, not the nickname, and its case matters.")
 

@@ -35,7 +35,11 @@ def list_(as_json: bool) -> None:
     for number, (envelope, received_at, reason) in dead_letters.read(open_store()):
         listed = True
         if as_json:
-            fields = {"receivedAt": received_at.isoformat(), "messageId": envelope.message_id, "reason": reason}
+            fields = {
+                "receivedAt": received_at.isoformat(),
+                "messageId": envelope.message_id,
+                "reason": reason,
+            }
             click.echo(json.dumps({"id": number, **fields}))
         else:
             click.echo(f"{number:>4}  {received_at:%Y-%m-%d %H:%M:%S}  {printable(reason)}")
@@ -66,9 +70,13 @@ def retry(ids: tuple[int, ...], every: bool) -> None:
     database, signer = open_store(), Signer.from_environment()
     chosen, fates = _chosen(database, ids, every), Counter[Fate]()
     while batch := dict(islice(chosen, _BATCH)):
-        examined = ((number, examine(letter.envelope, letter.received_at, signer)) for number, letter in batch.items())
+        examined = (
+            (number, examine(letter.envelope, letter.received_at, signer)) for number, letter in batch.items()
+        )
         arrivals = {number: arrival for number, arrival in examined if arrival}
-        for number, (fate, arrival) in zip(arrivals, ledger.commit(database, list(arrivals.values())), strict=True):
+        for number, (fate, arrival) in zip(
+            arrivals, ledger.commit(database, list(arrivals.values())), strict=True
+        ):
             fates[fate] += 1
             if fate is Fate.DEAD and isinstance(arrival, Rejected):
                 del batch[number]

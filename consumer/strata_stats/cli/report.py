@@ -20,7 +20,9 @@ _DATE = click.DateTime(["%Y-%m-%d"])
 @click.option("--game", help="Only this gameId.")
 @click.option("--mode", type=click.Choice(get_args(Mode), case_sensitive=False))
 @json_option
-def report(first: datetime | None, last: datetime | None, game: str | None, mode: Mode | None, as_json: bool) -> None:
+def report(
+    first: datetime | None, last: datetime | None, game: str | None, mode: Mode | None, as_json: bool
+) -> None:
     """Show the main figures, for all time unless told."""
     if first and last and first > last:
         raise click.ClickException("--from is after --to: swap them.")

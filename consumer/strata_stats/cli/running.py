@@ -24,20 +24,26 @@ _port_option = click.option("--port", type=click.IntRange(0, 65535), default=800
 
 
 @click.command()
-@click.option("--until-empty", is_flag=True, help="Stop when the queue is drained, and do not wait for a broker.")
+@click.option(
+    "--until-empty", is_flag=True, help="Stop when the queue is drained, and do not wait for a broker."
+)
 def consume(until_empty: bool) -> None:
     """Declare the topology and store events."""
-    worker, _ = _worker(open_store(migrate=False))
+    worker, _ = _worker(open_store(for_worker=True))
     _on_stop_signal(worker.stop)
     worker.run(until_empty=until_empty)
 
 
 @click.command()
-@click.option("--host", default="127.0.0.1", show_default=True, help="Any other needs STRATA_DASHBOARD_TOKEN.")
+@click.option(
+    "--host", default="127.0.0.1", show_default=True, help="Any other needs STRATA_DASHBOARD_TOKEN."
+)
 @_port_option
 @click.option("--consume", "consuming", is_flag=True, help="Store events too.")
 @click.option(
-    "--published-on-loopback", is_flag=True, help="In a container whose port only loopback can reach: no token."
+    "--published-on-loopback",
+    is_flag=True,
+    help="In a container whose port only loopback can reach: no token.",
 )
 def serve(host: str, port: int, consuming: bool, published_on_loopback: bool) -> None:
     """Serve the dashboard, the JSON API, health and metrics."""
@@ -46,7 +52,7 @@ def serve(host: str, port: int, consuming: bool, published_on_loopback: bool) ->
     from strata_stats.web.server import serving
 
     token = required_token(host, published_on_loopback)
-    database = open_store(migrate=not consuming)
+    database = open_store(for_worker=consuming)
     worker, monitor = _worker(database) if consuming else (None, None)
     with serving(create_app(database, token=token, monitor=monitor), host, port) as address:
         tell(f"The dashboard is at {address}")
@@ -65,7 +71,10 @@ def demo(port: int) -> None:
     from strata_stats.web.app import create_app
     from strata_stats.web.server import serving
 
-    with tempfile.TemporaryDirectory() as folder, closing(Database(f"sqlite:///{folder}/demo.sqlite3")) as database:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(Database(f"sqlite:///{folder}/demo.sqlite3")) as database,
+    ):
         tell("Simulating players...")
         database.migrate()
         fill(database, times.now())

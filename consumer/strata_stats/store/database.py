@@ -4,6 +4,7 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from strata_stats.store.dialects import SqliteMedian
 URL_VARIABLE = "STRATA_DATABASE_URL"
 REVISION = "0001"
 
-_PATIENCE_SECONDS = 5
+_CONNECT_SECONDS = 5
 _WRITERS_LOCK = 0x5354_5241
 _WRONG_SETTING = ("authentication failed", "no password", "does not exist", "pg_hba", "permission denied")
 _WRONG_FILE = ("unable to open", "not a database", "readonly", "malformed", "invalid connection option")
@@ -26,23 +27,19 @@ _WRONG_FILE = ("unable to open", "not a database", "readonly", "malformed", "inv
 class Database:
     """Every method raises a `StoreError` in place of the driver's errors."""
 
-    def __init__(self, address: str) -> None:
-        url = _read_url(address)
+    def __init__(self, address: str, patience: int = 30) -> None:
+        """`patience` is how many seconds to wait for another writer's lock."""
+        url, self._patience = _read_url(address), patience
         self._file = Path(url.database or "") if url.get_backend_name() == "sqlite" else None
         self.name = str(self._file or f"{url.host or 'localhost'}/{url.database}")
         if self._file:
-            options: dict[str, object] = {"timeout": _PATIENCE_SECONDS, "isolation_level": None}
+            options: dict[str, object] = {"timeout": patience, "isolation_level": None}
         else:
-            options = {"connect_timeout": _PATIENCE_SECONDS, "client_encoding": "utf8"}
+            options = {"connect_timeout": _CONNECT_SECONDS, "client_encoding": "utf8"}
         self._engine = create_engine(url, connect_args=options, pool_pre_ping=not self._file, max_overflow=-1)
-        event.listen(self._engine, "connect", _prepare_sqlite if self._file else _prepare_postgresql)
-
-    @classmethod
-    def from_environment(cls) -> "Database":
-        if address := os.environ.get(URL_VARIABLE, "").strip():
-            return cls(address)
-        home = os.environ.get("STRATA_HOME") or user_data_path("strata-relay", appauthor=False)
-        return cls(URL.create("sqlite", database=str(Path(home, "statistics.sqlite3"))).render_as_string())
+        event.listen(
+            self._engine, "connect", _prepare_sqlite if self._file else partial(_prepare_postgresql, patience)
+        )
 
     def close(self) -> None:
         self._engine.dispose()
@@ -81,7 +78,9 @@ class Database:
         if found == REVISION:
             return
         if found > REVISION:
-            raise StoreError(f"The store {self.name} is from a newer Strata Relay, and is untouched: upgrade.")
+            raise StoreError(
+                f"The store {self.name} is from a newer Strata Relay, and is untouched: upgrade."
+            )
         # Alembic is slow to import, and seldom needed.
         from alembic import command, config
 
@@ -103,7 +102,7 @@ class Database:
         if self._file is None:
             yield
             return
-        with closing(sqlite3.connect(f"{self._file}-lock", timeout=_PATIENCE_SECONDS)) as lock:
+        with closing(sqlite3.connect(f"{self._file}-lock", timeout=self._patience)) as lock:
             lock.execute("PRAGMA journal_mode = OFF")
             lock.execute("BEGIN IMMEDIATE")
             yield
@@ -121,10 +120,19 @@ class Database:
             if isinstance(error, driver.IntegrityError | driver.DataError) or raised_by_trigger:
                 raise RowRefusedError(cause) from None
             if isinstance(error, OSError) or any(words in cause for words in _WRONG_SETTING + _WRONG_FILE):
-                raise StoreError(f"The store {self.name} cannot be used ({cause}): check {URL_VARIABLE}.") from None
+                raise StoreError(
+                    f"The store {self.name} cannot be used ({cause}): check {URL_VARIABLE}."
+                ) from None
             raise StoreUnavailableError(
                 f"The store {self.name} is not available ({cause}): check that it is running and has space."
             ) from None
+
+
+def url_in_environment() -> str:
+    if address := os.environ.get(URL_VARIABLE, "").strip():
+        return address
+    home = os.environ.get("STRATA_HOME") or user_data_path("strata-relay", appauthor=False)
+    return URL.create("sqlite", database=str(Path(home, "statistics.sqlite3"))).render_as_string()
 
 
 def _read_url(address: str) -> URL:
@@ -155,7 +163,6 @@ def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.create_aggregate("median", 1, SqliteMedian)
 
 
-def _prepare_postgresql(connection: Any, _: object) -> None:
-    # A worker that waits on a lock for ever would also miss the broker's heartbeats.
-    connection.execute(f"SET lock_timeout = '{_PATIENCE_SECONDS}s'; SET work_mem = '32MB'; SET jit = off")
+def _prepare_postgresql(patience: int, connection: Any, _: object) -> None:
+    connection.execute(f"SET lock_timeout = '{patience}s'; SET work_mem = '32MB'; SET jit = off")
     connection.commit()

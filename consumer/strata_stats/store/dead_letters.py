@@ -31,7 +31,9 @@ def keep(connection: Connection, letters: Sequence[Rejected]) -> None:
         for envelope, received_at, reason in reversed(letters)
     }
     insert = upsert(connection, dead_letters)
-    keeping = insert.on_conflict_do_update(index_elements=["fingerprint"], set_={"reason": insert.excluded.reason})
+    keeping = insert.on_conflict_do_update(
+        index_elements=["fingerprint"], set_={"reason": insert.excluded.reason}
+    )
     connection.execute(keeping, list(rows.values())[::-1])
 
 

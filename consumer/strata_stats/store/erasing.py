@@ -47,4 +47,6 @@ def _players_of(arrival: Arrival) -> Collection[str]:
 
 
 def _keep(connection: Connection, hashes: Collection[str]) -> None:
-    connection.execute(upsert(connection, erased_players).on_conflict_do_nothing(), [{"hash": each} for each in hashes])
+    connection.execute(
+        upsert(connection, erased_players).on_conflict_do_nothing(), [{"hash": each} for each in hashes]
+    )

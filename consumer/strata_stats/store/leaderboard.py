@@ -36,7 +36,9 @@ def standings(database: Database, day: date, stage: int, seed: int) -> Standings
     best = select(tried.player_name, tried.turns, tried.duration_ms, tried.message_id)
     best = best.where(*entered, tried.outcome == "won", tried.helped == 0).limit(PLACES)
     # A session played with `--moves` takes no time at all, which must not beat everyone who sat and thought.
-    best = best.order_by(tried.turns, tried.duration_ms == 0, tried.duration_ms, tried.started_ms, tried.message_id)
+    best = best.order_by(
+        tried.turns, tried.duration_ms == 0, tried.duration_ms, tried.started_ms, tried.message_id
+    )
     with database.reading() as connection:
         spread = connection.execute(select(*result, func.count()).where(*entered).group_by(*result)).all()
         places = connection.execute(best).all()

@@ -72,7 +72,9 @@ def _judge(arrival: Arrival, known: dict[SessionKey, bytes]) -> Receipt:
     if first == body or (stored := read_event(first)) == event:
         return Fate.DUPLICATE, arrival
     fields = type(event).model_fields
-    differing = [str(field.alias) for name, field in fields.items() if getattr(stored, name) != getattr(event, name)]
+    differing = [
+        str(field.alias) for name, field in fields.items() if getattr(stored, name) != getattr(event, name)
+    ]
     key = "message_id" if message_id in known else "sessionId"
     return Fate.DEAD, _rejected(
         arrival,
@@ -115,7 +117,9 @@ def _row(arrival: Accepted) -> tuple[Any, ...]:
 
 def _count_duplicates(connection: Connection, count: int) -> None:
     today = upsert(connection, duplicates).values(day=times.to_day(times.now().date()), messages=count)
-    connection.execute(today.on_conflict_do_update(index_elements=["day"], set_={"messages": duplicates.c.messages + count}))
+    connection.execute(
+        today.on_conflict_do_update(index_elements=["day"], set_={"messages": duplicates.c.messages + count})
+    )
 
 
 def _rejected(arrival: Arrival, reason: str) -> Rejected:

@@ -56,9 +56,13 @@ def is_empty(database: Database) -> bool:
 
 
 def pipeline(database: Database, scope: Scope) -> Pipeline:
-    recent = select(_column.received_ms, _column.completed_ms).order_by(_column.id.desc()).limit(1000).subquery().c
+    recent = (
+        select(_column.received_ms, _column.completed_ms).order_by(_column.id.desc()).limit(1000).subquery().c
+    )
     first, last = (times.to_day(end) if end else None for end in (scope.first, scope.last))
-    repeats = select(func.sum(duplicates.c.messages)).where(duplicates.c.day.between(first or 0, last or 10**6))
+    repeats = select(func.sum(duplicates.c.messages)).where(
+        duplicates.c.day.between(first or 0, last or 10**6)
+    )
     letter = tables.dead_letters.c
     letters = select(letter.id, letter.received_ms, letter.reason).order_by(letter.id.desc()).limit(LISTED)
     with database.reading() as connection:
@@ -78,7 +82,9 @@ def pipeline(database: Database, scope: Scope) -> Pipeline:
 
 
 def _latest(connection: Connection, which: ColumnElement[bool]) -> list[SessionSummary]:
-    query = select(sessions).where(which).order_by(_column.day.desc(), _column.received_ms.desc()).limit(LISTED)
+    query = (
+        select(sessions).where(which).order_by(_column.day.desc(), _column.received_ms.desc()).limit(LISTED)
+    )
     return [_summary(row) for row in connection.execute(query)]
 
 

@@ -27,10 +27,14 @@ def players(database: Database, scope: Scope, today: date) -> Players:
         return probe.scalar_subquery().is_not(None)
 
     came_back = (func.count(case((has_session(other.day == first.day + later), 1))) for later in (1, 7))
-    newcomers: Select[Any] = select(first.day, func.count(), *came_back).where(~has_session(other.day < first.day))
+    newcomers: Select[Any] = select(first.day, func.count(), *came_back).where(
+        ~has_session(other.day < first.day)
+    )
     with database.reading() as connection:
         cohorts = {day: counts for day, *counts in connection.execute(newcomers.group_by(first.day))}
-        active = connection.execute(select(visit.day, func.count()).group_by(visit.day).order_by(visit.day)).all()
+        active = connection.execute(
+            select(visit.day, func.count()).group_by(visit.day).order_by(visit.day)
+        ).all()
         everyone = connection.execute(select(func.count(first.day))).scalar_one()
 
     days = []

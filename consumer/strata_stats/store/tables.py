@@ -57,7 +57,9 @@ sessions = Table(
     Column("hints", Integer),
     Column("body", LargeBinary, nullable=False),
     Index("sessions_by_message", "message_id", unique=True),
-    _partial_index("sessions_by_session", "session_id", "game_id", where="session_id IS NOT NULL", unique=True),
+    _partial_index(
+        "sessions_by_session", "session_id", "game_id", where="session_id IS NOT NULL", unique=True
+    ),
     Index("sessions_by_day", "day", "game_id"),
     _partial_index("sessions_by_player", "player_id", "game_id", "day", where="player_id IS NOT NULL"),
     _partial_index("sessions_by_board", "seed", where="started_ms IS NOT NULL"),

@@ -19,9 +19,13 @@ _OUTCOMES = ("won", "failed", "abandoned")
 
 def overview(database: Database, scope: Scope) -> Overview:
     groups = _column.day, _column.outcome, _column.verdict
-    players = select(_column.player_id, _column.game_id).where(counted(scope), _column.player_id != "").distinct()
+    players = (
+        select(_column.player_id, _column.game_id).where(counted(scope), _column.player_id != "").distinct()
+    )
     with database.reading() as connection:
-        counts = connection.execute(select(*groups, func.count()).where(within(scope)).group_by(*groups)).all()
+        counts = connection.execute(
+            select(*groups, func.count()).where(within(scope)).group_by(*groups)
+        ).all()
         median = connection.scalar(select(Median(_column.duration_ms)).where(counted(scope)))
         player_count = connection.execute(select(func.count()).select_from(players.subquery())).scalar_one()
 
@@ -67,7 +71,9 @@ def stages(database: Database, scope: Scope) -> list[StageFigures]:
     each_try = tries.where(counted(scope), _column.player_id != "").subquery().c
     firsts = select(each_try.game_id, each_try.stage, func.min(each_try.winning_try).label("first_win"))
     player = firsts.group_by(each_try.player_id, each_try.game_id, each_try.stage).subquery().c
-    by_player = select(player.game_id, player.stage, func.count(), func.count(player.first_win), _mean(player.first_win))
+    by_player = select(
+        player.game_id, player.stage, func.count(), func.count(player.first_win), _mean(player.first_win)
+    )
 
     with database.reading() as connection:
         rows = connection.execute(by_session).all()

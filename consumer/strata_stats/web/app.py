@@ -47,7 +47,12 @@ def create_app(
         docs_url=None,
         redoc_url=None,
     )
-    app.state.database, app.state.monitor, app.state.simulated, app.state.clock = database, monitor, simulated, clock
+    app.state.database, app.state.monitor, app.state.simulated, app.state.clock = (
+        database,
+        monitor,
+        simulated,
+        clock,
+    )
     for router in (pages, api, operations):
         app.include_router(router)
     app.mount("/static", StaticFiles(packages=[(__package__, "static")]))
@@ -86,7 +91,9 @@ def ready(request: Request) -> Response:
 @operations.get("/metrics")
 def metrics(request: Request) -> Response:
     monitor = request.app.state.monitor
-    return Response(generate_latest(monitor.registry if monitor else CollectorRegistry()), media_type=CONTENT_TYPE_LATEST)
+    return Response(
+        generate_latest(monitor.registry if monitor else CollectorRegistry()), media_type=CONTENT_TYPE_LATEST
+    )
 
 
 def _health(is_well: bool) -> Response:
@@ -98,7 +105,10 @@ def _explain(request: Request, error: Exception) -> Response:
         case HTTPException():
             status, message = error.status_code, error.detail
         case RequestValidationError():
-            status, message = 422, " ".join(f"{fault['loc'][1]}: {fault['msg']}." for fault in error.errors()[:1])
+            status, message = (
+                422,
+                " ".join(f"{fault['loc'][1]}: {fault['msg']}." for fault in error.errors()[:1]),
+            )
         case _:
             status, message = 503 if isinstance(error, StoreError) else 404, str(error)
     if request.scope["path"].startswith("/api/"):

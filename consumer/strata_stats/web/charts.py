@@ -41,12 +41,18 @@ def spread(daily: Daily) -> Markup:
         "failed": [*rest, 0, daily.failed, 0],
         "abandoned": [*rest, 0, 0, daily.abandoned],
     }
-    return _bars([*map(str, turns), "help", "lost", "left"], values, {"wide": (520, 280, 12), "narrow": (340, 220, 12)})
+    return _bars(
+        [*map(str, turns), "help", "lost", "left"], values, {"wide": (520, 280, 12), "narrow": (340, 220, 12)}
+    )
 
 
-def _bars(labels: list[str], values: Mapping[str, list[int]], sizes: Mapping[str, tuple[int, int, int]]) -> Markup:
+def _bars(
+    labels: list[str], values: Mapping[str, list[int]], sizes: Mapping[str, tuple[int, int, int]]
+) -> Markup:
     tallest = max(1, *map(sum, zip(*values.values(), strict=True)))
-    step = next(size for power in range(19) for unit in (1, 2, 5) if tallest <= 5 * (size := unit * 10**power))
+    step = next(
+        size for power in range(19) for unit in (1, 2, 5) if tallest <= 5 * (size := unit * 10**power)
+    )
     pictures = []
     for name, (width, height, most_labels) in sizes.items():
         chart = pygal.StackedBar(

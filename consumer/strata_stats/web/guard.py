@@ -39,7 +39,9 @@ def refusal(headers: Mapping[str, str], token: str | None) -> PlainTextResponse 
     if hmac.compare_digest(_offered_token(headers.get("authorization", "")), os.fsencode(token)):
         return None
     challenge = {"WWW-Authenticate": 'Basic realm="Strata Relay", charset="UTF-8"'}
-    return PlainTextResponse("Give the token as a Bearer token, or as the password of any user.", 401, challenge)
+    return PlainTextResponse(
+        "Give the token as a Bearer token, or as the password of any user.", 401, challenge
+    )
 
 
 def _offered_token(authorization: str) -> bytes:

@@ -53,17 +53,23 @@ def pipeline(request: Request, view: Viewing) -> HTMLResponse:
 
 
 def render(request: Request, page: str, status: int = 200, **context: object) -> HTMLResponse:
-    kept = {name: value for name in ("from", "to", "game", "mode") if (value := request.query_params.get(name))}
+    kept = {
+        name: value for name in ("from", "to", "game", "mode") if (value := request.query_params.get(name))
+    }
     filters = f"?{urlencode(kept)}" if kept and status != 422 else ""
     template = _templates().get_template(f"{page}.html")
     state = request.app.state
-    html = template.render(context, page=page, filters=filters, simulated=state.simulated, monitor=state.monitor)
+    html = template.render(
+        context, page=page, filters=filters, simulated=state.simulated, monitor=state.monitor
+    )
     return HTMLResponse(html, status)
 
 
 def _filtered(request: Request, view: View, page: str, figures: object) -> HTMLResponse:
     games = sorted({*lookups.games(view.database, view.scope), *filter(None, [view.scope.game])})
-    return render(request, page, figures=figures, scope=view.scope, games=games, empty=lookups.is_empty(view.database))
+    return render(
+        request, page, figures=figures, scope=view.scope, games=games, empty=lookups.is_empty(view.database)
+    )
 
 
 @cache
@@ -75,6 +81,10 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"percent": plain_text.percent, "number": plain_text.number, "duration": plain_text.duration}
+    templates.filters |= {
+        "percent": plain_text.percent,
+        "number": plain_text.number,
+        "duration": plain_text.duration,
+    }
     templates.globals |= {"charts": charts, "cell_names": CELL_NAMES}
     return templates

@@ -49,7 +49,9 @@ def _view(
 
 Viewing = Annotated[View, Depends(_view)]
 Day = Annotated[date | None, Query(alias="date", description="Default: today, in UTC.")]
-AnyId = Annotated[str, Query(alias="id", max_length=300, pattern=_NO_NUL, description="Any of a session's ids.")]
+AnyId = Annotated[
+    str, Query(alias="id", max_length=300, pattern=_NO_NUL, description="Any of a session's ids.")
+]
 
 api = APIRouter(prefix="/api")
 

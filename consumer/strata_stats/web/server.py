@@ -19,9 +19,13 @@ def serving(app: FastAPI, host: str, port: int) -> Iterator[str]:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if is_v6 else socket.AF_INET)
     except OSError as error:
         cause = str(error.strerror).partition(" (")[0]
-        raise StatsError(f"Cannot listen on {host}:{port} ({cause}): choose another --port or --host.") from None
+        raise StatsError(
+            f"Cannot listen on {host}:{port} ({cause}): choose another --port or --host."
+        ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    server = uvicorn.Server(uvicorn.Config(app, log_level="warning", lifespan="off", timeout_graceful_shutdown=2))
+    server = uvicorn.Server(
+        uvicorn.Config(app, log_level="warning", lifespan="off", timeout_graceful_shutdown=2)
+    )
     thread = threading.Thread(target=server.run, args=([listener],), name="dashboard")
     address = f"http://{f'[{host}]' if is_v6 else host}:{listener.getsockname()[1]}"
     thread.start()

@@ -39,7 +39,9 @@ class Dsn:
             host, port = url.hostname, url.port
             (host or "").encode("idna")
         except ValueError:
-            raise _bad("its host or port cannot be read; percent-encode any / ? # @ in the password") from None
+            raise _bad(
+                "its host or port cannot be read; percent-encode any / ? # @ in the password"
+            ) from None
         if url.scheme not in ("amqp", "amqps"):
             raise _bad("it does not start with amqp:// or amqps://")
         if "@" in url.path + url.query or url.fragment:
@@ -92,4 +94,6 @@ def _read_path(path: str) -> tuple[str, str]:
 
 
 def _bad(cause: str) -> DsnError:
-    return DsnError(f"The DSN is not valid: {cause} (the form is amqp://USER:PASSWORD@HOST:5672/%2f/game.events).")
+    return DsnError(
+        f"The DSN is not valid: {cause} (the form is amqp://USER:PASSWORD@HOST:5672/%2f/game.events)."
+    )

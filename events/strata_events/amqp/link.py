@@ -105,4 +105,6 @@ def _explain(error: OSError | AMQPError, dsn: Dsn) -> BrokerError:
                 "and that it has no memory or disk alarm."
             )
     cause = getattr(error, "strerror", None) or said
-    return BrokerError(f"{broker} cannot be reached ({cause}): start it with `docker compose up`, or check the DSN.")
+    return BrokerError(
+        f"{broker} cannot be reached ({cause}): start it with `docker compose up`, or check the DSN."
+    )

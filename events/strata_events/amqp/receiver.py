@@ -85,7 +85,9 @@ class Receiver(Link):
     def _on_message(self, message: Any) -> None:
         properties = message.properties
         body = message.body or b""
-        self._arrived.append(Envelope(body, properties.get("application_headers") or {}, properties.get("message_id")))
+        self._arrived.append(
+            Envelope(body, properties.get("application_headers") or {}, properties.get("message_id"))
+        )
         self._arrived_bytes += len(body)
         self._was_overlooked = False
         self._last_arrived_tag = message.delivery_info["delivery_tag"]

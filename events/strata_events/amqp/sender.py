@@ -12,9 +12,7 @@ from strata_events.amqp.link import Link
 from strata_events.envelope import EVENT_TYPE, PROBE_TYPE, Envelope
 from strata_events.ids import uuid7
 
-UNROUTED = (
-    "No queue is bound to the exchange: run `strata-stats consume` once, or bind a queue of your own."
-)
+UNROUTED = "No queue is bound to the exchange: run `strata-stats consume` once, or bind a queue of your own."
 _NACKED = "The broker refused the event, usually because a queue is full: drain it, or raise its limit."
 
 

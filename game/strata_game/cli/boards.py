@@ -39,7 +39,9 @@ def generate(stage: int, seed: int | None, count: int, as_json: bool) -> None:
 
 
 @click.command()
-@click.option("--date", "first", type=DATE, metavar="YYYY-MM-DD", help="The first day. Default: today, in UTC.")
+@click.option(
+    "--date", "first", type=DATE, metavar="YYYY-MM-DD", help="The first day. Default: today, in UTC."
+)
 @click.option("--days", type=click.IntRange(1), default=1, help="How many days.")
 @json_option
 def daily(first: datetime | None, days: int, as_json: bool) -> None:
@@ -75,8 +77,12 @@ def solve(code: tuple[str, ...], moves: str, as_json: bool) -> None:
 
 
 @click.command()
-@click.option("--boards", type=click.IntRange(1, 10_000), default=100, help="Boards of each kind. Default: 100.")
-@click.option("--seed", type=click.IntRange(0, SEEDS[-1]), default=0, help="The same seed gives the same table.")
+@click.option(
+    "--boards", type=click.IntRange(1, 10_000), default=100, help="Boards of each kind. Default: 100."
+)
+@click.option(
+    "--seed", type=click.IntRange(0, SEEDS[-1]), default=0, help="The same seed gives the same table."
+)
 @json_option
 def simulate(boards: int, seed: int, as_json: bool) -> None:
     """Let simulated players measure the difficulty."""
@@ -101,7 +107,9 @@ def _show(dealt: Deal, title: str, as_json: bool, **extras: object) -> None:
     stage, seed, board, witness = dealt.puzzle
     code = board_code(stage.number, seed)
     if not as_json:
-        click.echo(f"{title}\nCode {code}, seed {seed}, par {dealt.par}, budget {stage.budget}\n{draw(board)}\n")
+        click.echo(
+            f"{title}\nCode {code}, seed {seed}, par {dealt.par}, budget {stage.budget}\n{draw(board)}\n"
+        )
         return
     fields = {
         "code": code,

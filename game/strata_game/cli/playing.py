@@ -30,11 +30,18 @@ def open_window(game: Game, start: Setup | Session | None = None) -> None:
 @click.argument("code", nargs=-1)
 @click.option("--stage", type=int, help="Deal a board of this stage, 1 to 5.")
 @click.option("--seed", type=int, help="With --stage, build exactly this seed.")
-@click.option("--daily", is_flag=False, flag_value="today", metavar="[YYYY-MM-DD]", help="Today's daily, or a past one.")
+@click.option(
+    "--daily", is_flag=False, flag_value="today", metavar="[YYYY-MM-DD]", help="Today's daily, or a past one."
+)
 @click.option("--moves", help='Play these pulses, such as "b2 b2", and close the session, with no window.')
 @json_option
 def play(
-    code: tuple[str, ...], stage: int | None, seed: int | None, daily: str | None, moves: str | None, as_json: bool
+    code: tuple[str, ...],
+    stage: int | None,
+    seed: int | None,
+    daily: str | None,
+    moves: str | None,
+    as_json: bool,
 ) -> None:
     """Open a board: by its code, of a stage, or the daily."""
     game = Game(open_saves())
@@ -77,7 +84,9 @@ def replay(session_id: str, window: bool, as_json: bool) -> None:
 
 
 @click.command()
-@click.option("--sessions", type=click.IntRange(0, 1_000_000), default=10, help="How many to list. Default: 10.")
+@click.option(
+    "--sessions", type=click.IntRange(0, 1_000_000), default=10, help="How many to list. Default: 10."
+)
 @json_option
 def stats(sessions: int, as_json: bool) -> None:
     """Show your own record."""

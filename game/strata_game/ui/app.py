@@ -33,7 +33,10 @@ SCENES: dict[Phase, Callable[["App", Sitting], Scene]] = {
 
 class App:
     def __init__(
-        self, game: Game, deliver: Callable[[], None] = lambda: None, timer: Callable[[], float] = time.monotonic
+        self,
+        game: Game,
+        deliver: Callable[[], None] = lambda: None,
+        timer: Callable[[], float] = time.monotonic,
     ) -> None:
         self.game, self.deliver, self.timer = game, deliver, timer
         self.sounds = Sounds()

@@ -61,7 +61,10 @@ class BoardView:
         # A pulse moves the column from under the pointer, yet a second press there means the same column.
         if self._last_press:
             pressed_at, cell, projection = self._last_press
-            if projection == self.projection and math.dist(point, pressed_at) <= _STEADY_HAND * projection.step:
+            if (
+                projection == self.projection
+                and math.dist(point, pressed_at) <= _STEADY_HAND * projection.step
+            ):
                 return cell
         under = self.projection.cell_at(self.board, point)
         return under if under is not None and self.shown >> under & 1 else None
@@ -131,10 +134,18 @@ class BoardView:
             self._draw_burst(surface, cell, (now - since) / _COLLAPSE, [theme.HIGH], pieces=9, reach=0.9)
         sparks = [theme.GOLD, theme.CYAN, theme.TEXT]
         for order, cell in enumerate(self.board.link):
-            self._draw_burst(surface, cell, (now - self._won_at - 0.05 * order) / _WAVE, sparks, pieces=12, reach=1.5)
+            self._draw_burst(
+                surface, cell, (now - self._won_at - 0.05 * order) / _WAVE, sparks, pieces=12, reach=1.5
+            )
 
     def _draw_burst(
-        self, surface: Surface, cell: Cell, done: float, colours: list[theme.Colour], pieces: int, reach: float
+        self,
+        surface: Surface,
+        cell: Cell,
+        done: float,
+        colours: list[theme.Colour],
+        pieces: int,
+        reach: float,
     ) -> None:
         if not 0 < done < 1:
             return
@@ -144,15 +155,21 @@ class BoardView:
         for piece in range(pieces):
             angle, distance = piece * 2.4 + cell, step * reach * done * (0.5 + piece % 3 / 4)
             arc = step * reach * done * (1.6 - 2 * done)
-            place = Rect(x + math.cos(angle) * distance, y + math.sin(angle) * distance * SLOPE - arc, size, size)
+            place = Rect(
+                x + math.cos(angle) * distance, y + math.sin(angle) * distance * SLOPE - arc, size, size
+            )
             pygame.draw.rect(surface, colours[piece % len(colours)], place.clip(self.box))
 
     def _draw_labels(self, surface: Surface) -> None:
         projection = self.projection
         pixels = max(11, round(0.27 * projection.step))
         for index in CELLS[:SIZE]:
-            _centre(surface, paint.text("abcde"[index], pixels, theme.DISABLED), projection.at(index, SIZE - 0.3))
-            _centre(surface, paint.text(str(index + 1), pixels, theme.DISABLED), projection.at(SIZE - 0.3, index))
+            _centre(
+                surface, paint.text("abcde"[index], pixels, theme.DISABLED), projection.at(index, SIZE - 0.3)
+            )
+            _centre(
+                surface, paint.text(str(index + 1), pixels, theme.DISABLED), projection.at(SIZE - 0.3, index)
+            )
 
 
 def _centre(surface: Surface, picture: Surface, point: Point) -> None:

@@ -29,6 +29,7 @@ class Button(NamedTuple):
 
 class Label(NamedTuple):
     words: str
+    pixels: int
     picture: Surface
     place: Rect
     room: Rect
@@ -52,25 +53,33 @@ class Page:
 
     def column(self, widest: float = 440) -> FRect:
         """The middle of the frame, inside the margins."""
-        box = FRect(0, 0, min(widest, self.frame.width - 2 * MARGIN), min(680, self.frame.height - 2 * MARGIN))
+        box = FRect(
+            0, 0, min(widest, self.frame.width - 2 * MARGIN), min(680, self.frame.height - 2 * MARGIN)
+        )
         return box.move_to(center=self.frame.center)
 
-    def line(self, box: FRect, words: str, size: float, colour: Colour = theme.TEXT, align: Align = "midleft") -> None:
+    def line(
+        self, box: FRect, words: str, size: float, colour: Colour = theme.TEXT, align: Align = "midleft"
+    ) -> None:
         """One line, made smaller if it must be."""
         room, pixels = self.pixels(box), round(size * self.scale)
         while pixels > 6 and paint.font(pixels).size(words)[0] > room.width:
             pixels -= 1
         picture = paint.text(words, pixels, colour)
-        self.labels.append(Label(words, picture, picture.get_rect(**{align: getattr(room, align)}), room))
+        self.labels.append(
+            Label(words, pixels, picture, picture.get_rect(**{align: getattr(room, align)}), room)
+        )
 
     def paragraph(
         self, box: FRect, words: str, size: float = 13, colour: Colour = theme.QUIET, *, centred: bool = False
     ) -> None:
         room, pixels = self.pixels(box), round(size * self.scale)
-        while (picture := paint.text(words, pixels, colour, room.width, centred)).height > room.height and pixels > 6:
+        while (
+            picture := paint.text(words, pixels, colour, room.width, centred)
+        ).height > room.height and pixels > 6:
             pixels -= 1
         place = picture.get_rect(midtop=room.midtop) if centred else picture.get_rect(topleft=room.topleft)
-        self.labels.append(Label(words, picture, place, room))
+        self.labels.append(Label(words, pixels, picture, place, room))
 
     def figure(self, box: FRect, draw: Callable[[Surface, Rect], object]) -> None:
         self.figures.append((self.pixels(box), draw))

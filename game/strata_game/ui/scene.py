@@ -62,7 +62,9 @@ class Scene:
         self.view.box = page.pixels(board)
         return boxes
 
-    def heading(self, page: Page, box: FRect, series: str, name: str, aside: tuple[str, str] | None = None) -> None:
+    def heading(
+        self, page: Page, box: FRect, series: str, name: str, aside: tuple[str, str] | None = None
+    ) -> None:
         """Takes 54 units from the top of the box."""
         strip = take(box, 52, gap=2)
         if aside:

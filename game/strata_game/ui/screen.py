@@ -96,7 +96,9 @@ class Screen:
 
     def _hover(self, point: Point) -> None:
         page, scene = self.page, self.app.scene
-        hovered = next((index for index, (box, _) in enumerate(page.buttons) if box.collidepoint(point)), None)
+        hovered = next(
+            (index for index, (box, _) in enumerate(page.buttons) if box.collidepoint(point)), None
+        )
         self._stale |= hovered != self._hovered
         self._hovered = hovered
         if scene.view and scene.takes_pulses and (cell := scene.view.cell_under(point)) != scene.view.cursor:
@@ -134,7 +136,9 @@ class Screen:
             _activate(shortcut)
         elif key in _ARROWS:
             self._step_focus(sum(_ARROWS[key]))
-        elif key in ("return", "enter") and (default := next((each for each in buttons if each.primary), None)):
+        elif key in ("return", "enter") and (
+            default := next((each for each in buttons if each.primary), None)
+        ):
             _activate(default)
         elif (key == "f1" or (event.unicode == "?" and not scene.takes_text)) and not isinstance(scene, Help):
             self.app.open(Help(self.app))

@@ -69,4 +69,6 @@ class Sitting:
             return "won"
         if self.session.phase is Phase.EXHAUSTED:
             return "exhausted"
-        return "undo" if text == "undo" else "nearer" if self.session.board.gap < before.board.gap else "pulse"
+        return (
+            "undo" if text == "undo" else "nearer" if self.session.board.gap < before.board.gap else "pulse"
+        )

@@ -75,7 +75,9 @@ def draw_mark(surface: Surface, kind: Kind, centre: Point, unit: float) -> None:
     light, dark = blend(kind.value, _WHITE, 0.72), blend(kind.value, theme.NIGHT, 0.62)
     match kind:
         case Kind.LOW:
-            pygame.draw.polygon(surface, light, points((-0.2, -0.04), (0.2, -0.04), (0.2, 0.04), (-0.2, 0.04)))
+            pygame.draw.polygon(
+                surface, light, points((-0.2, -0.04), (0.2, -0.04), (0.2, 0.04), (-0.2, 0.04))
+            )
         case Kind.RESONANT:
             pygame.draw.circle(surface, light, centre, 0.22 * unit, max(1, round(0.065 * unit)))
         case Kind.HIGH:
@@ -106,7 +108,9 @@ def _sides(kind: Kind, step: int) -> Surface:
                 face = [(edge, low - drop), (middle, low), (middle, low - voxel), (edge, low - drop - voxel)]
                 pygame.draw.polygon(large, blend(kind.value, theme.NIGHT, shade + 0.07 * (layer % 2)), face)
 
-    return smooth((width, tile_height / 2 + _TALLEST * VOXEL * step), blend(kind.value, theme.NIGHT, 0.5), draw)
+    return smooth(
+        (width, tile_height / 2 + _TALLEST * VOXEL * step), blend(kind.value, theme.NIGHT, 0.5), draw
+    )
 
 
 @lru_cache(maxsize=8)

@@ -68,10 +68,16 @@ def _loop(screen: Screen) -> None:
 
 
 def _open_display() -> None:
+    if sys.platform == "linux" and not os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY"}:
+        os.environ.setdefault(
+            "SDL_VIDEODRIVER", "kmsdrm"
+        )  # Only the console is left, and Wayland would grumble.
     try:
         pygame.display.init()
         # With no display, SDL falls back on a driver that shows nothing.
-        is_blind = pygame.display.get_driver() in ("offscreen", "dummy") and "SDL_VIDEODRIVER" not in os.environ
+        is_blind = (
+            pygame.display.get_driver() in ("offscreen", "dummy") and "SDL_VIDEODRIVER" not in os.environ
+        )
     except pygame.error:
         is_blind = True
     if is_blind:
@@ -85,7 +91,9 @@ def _open_display() -> None:
     pygame.display.set_icon(terrain.crystal(terrain.Kind.SOURCE, 64))
     desktop_width, desktop_height = pygame.display.get_desktop_sizes()[0]
     height = max(SMALLEST[1], int(0.82 * desktop_height))
-    pygame.display.set_mode((min(desktop_width, height * 8 // 5), min(desktop_height, height)), pygame.RESIZABLE)
+    pygame.display.set_mode(
+        (min(desktop_width, height * 8 // 5), min(desktop_height, height)), pygame.RESIZABLE
+    )
 
 
 def _warm_up(app: App, courier: Courier) -> None:

@@ -41,11 +41,15 @@ class Entry(Scene):
 
     def compose(self, page: Page) -> None:
         delete = Button("Delete", self._delete, ("backspace",), enabled=bool(self.text))
-        box = self.titled(page, self.title, [delete, Button(self.verb, self._submit, ("return",), primary=True)])
+        box = self.titled(
+            page, self.title, [delete, Button(self.verb, self._submit, ("return",), primary=True)]
+        )
         field = take(box, 60)
         page.figure(field, _draw_field)
         page.line(field.inflate(-16, 0), f"{self.text}_", 28, theme.GOLD, "center")
-        page.paragraph(take(box, 62), self._fault or self.prompt, 14, theme.RED if self._fault else theme.QUIET)
+        page.paragraph(
+            take(box, 62), self._fault or self.prompt, 14, theme.RED if self._fault else theme.QUIET
+        )
         for start in range(0, len(self.keys), _KEYS_A_ROW):
             places = split(take(box, 48, gap=5), _KEYS_A_ROW, gap=5)
             for place, key in zip(places, self.keys[start:], strict=False):

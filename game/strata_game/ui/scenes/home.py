@@ -56,8 +56,10 @@ class Home(Scene):
         if self._open:
             setup = self._open.setup
             left = counted(self._open.board.pulses_left, "pulse")
-            rows.insert(0, Button("Continue", lambda: app.play(setup), ("c",), f"{setup.series}, {left} left"))
-        first = 0 if self._open or today not in self._record.stars_by_day and self._record.played else 1
+            rows.insert(
+                0, Button("Continue", lambda: app.play(setup), ("c",), f"{setup.series}, {left} left")
+            )
+        first = 0 if self._open or (today not in self._record.stars_by_day and self._record.played) else 1
         rows[first] = rows[first]._replace(primary=True)
 
         top, box = self.beside_board(page, above=66, below=len(rows) * (_ROW + 6) + 2 * BUTTON_HEIGHT + 6)
@@ -109,7 +111,9 @@ class Stages(Scene):
             deal = partial(self.app.deal, partial(Setup.for_stage, stage.number))
             label = f"{stage.name} · {tally.won:,} won" if tally.won else stage.name
             stars = tally.best_stars or None
-            button = Button(label, deal, (str(stage.number),), stage.lesson, stars, primary=stage.number == up_next)
+            button = Button(
+                label, deal, (str(stage.number),), stage.lesson, stars, primary=stage.number == up_next
+            )
             page.button(take(box, 66), button)
 
 

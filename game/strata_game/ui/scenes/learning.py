@@ -123,7 +123,9 @@ _KINDS = {
 class Help(Scene):
     def compose(self, page: Page) -> None:
         app = self.app
-        box = self.titled(page, "How to play", [Button("Lessons", self._teach, ("l",), enabled=not app.sitting)])
+        box = self.titled(
+            page, "How to play", [Button("Lessons", self._teach, ("l",), enabled=not app.sitting)]
+        )
         rules = (
             "Link the crystals through resonant columns that share a side. "
             "A pulse steps a column and its four neighbours on:"

@@ -26,7 +26,9 @@ class Paged(Scene):
         newer, older = self._skip - _ROWS, self._skip + _ROWS
         turning = [
             Button("Newer", lambda: self._turn_to(newer), ("left", "page up"), enabled=newer >= 0),
-            Button("Older", lambda: self._turn_to(older), ("right", "page down"), enabled=older < self._total),
+            Button(
+                "Older", lambda: self._turn_to(older), ("right", "page down"), enabled=older < self._total
+            ),
         ]
         box = self.titled(page, self.title, turning)
         for row in self._rows:

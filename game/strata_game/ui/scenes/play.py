@@ -33,7 +33,9 @@ class AtTheBoard(Scene):
         session = self.sitting.session
         setup, left = session.setup, session.board.pulses_left
         top, bottom = self.beside_board(page, above=102, below=232 if page.wide else 174)
-        self.heading(page, top, f"{setup.series.upper()} · {setup.code}", setup.name, (str(left), "pulses left"))
+        self.heading(
+            page, top, f"{setup.series.upper()} · {setup.code}", setup.name, (str(left), "pulses left")
+        )
         page.line(take(top, 18, gap=4), setup.lesson, 13, theme.QUIET)
         figures.budget(page, top, len(session.moves), setup.puzzle.stage.budget, setup.par)
         return bottom
@@ -123,7 +125,10 @@ class Won(AtTheBoard):
         if session.setup.daily_date:
             main = [share._replace(primary=True)]
         elif stage < len(STAGES):
-            main = [another, Button(f"Stage {stage + 1}", lambda: self.deal(stage + 1), ("return",), primary=True)]
+            main = [
+                another,
+                Button(f"Stage {stage + 1}", lambda: self.deal(stage + 1), ("return",), primary=True),
+            ]
         else:
             main = [another._replace(primary=True)]
         others = [

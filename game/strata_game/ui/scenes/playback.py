@@ -97,7 +97,12 @@ class Watching(Playback):
         moves = solution.moves if solution else ()
         boards = positions(self._steps[0].board, moves)[1:]
         self.summary = f"A shortest win from the start: {' '.join(CELL_NAMES[cell] for cell in moves)}"
-        self.load([Step(board, f"Pulse {CELL_NAMES[cell]}", cell) for board, cell in zip(boards, moves, strict=True)])
+        self.load(
+            [
+                Step(board, f"Pulse {CELL_NAMES[cell]}", cell)
+                for board, cell in zip(boards, moves, strict=True)
+            ]
+        )
 
 
 class Replay(Playback):

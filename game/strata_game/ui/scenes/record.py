@@ -24,9 +24,16 @@ class YourRecord(Scene):
 
     def compose(self, page: Page) -> None:
         app, record = self.app, self._record
-        history = Button("Past games", lambda: app.open(History(app, record.played)), ("p",), enabled=record.played > 0)
+        history = Button(
+            "Past games", lambda: app.open(History(app, record.played)), ("p",), enabled=record.played > 0
+        )
         box = self.titled(page, "Your record", [history])
-        totals = {"played": record.played, "won": record.won, "streak": record.streak, "best streak": record.best_streak}
+        totals = {
+            "played": record.played,
+            "won": record.won,
+            "streak": record.streak,
+            "best streak": record.best_streak,
+        }
         for place, (name, number) in zip(split(take(box, 70, gap=24), 4), totals.items(), strict=True):
             page.line(take(place, 48, gap=0), f"{number:,}", 32, theme.GOLD, "center")
             page.line(place, name, 13, theme.QUIET, "center")

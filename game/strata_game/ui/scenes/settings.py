@@ -26,7 +26,9 @@ class Settings(Scene):
         for button in (
             Button("Sound", partial(self._switch_sound, not now.sound), ("s",), _on_or_off(now.sound)),
             Button("Reduced motion", calm, ("m",), _on_or_off(now.reduced_motion)),
-            Button("Nickname", lambda: app.open(NicknameEntry(app, now.nickname)), ("n",), now.nickname or "None"),
+            Button(
+                "Nickname", lambda: app.open(NicknameEntry(app, now.nickname)), ("n",), now.nickname or "None"
+            ),
             Button("Player id", lambda: app.open(PlayerId(app)), ("i",), now.player_id),
             Button("Sharing", lambda: app.open(Sharing(app)), ("h",), shares),
         ):
@@ -63,7 +65,11 @@ class Sharing(Scene):
         """The courier works meanwhile, so look again now and then."""
         if self.app.timer() < self._read_at + 0.5:
             return False
-        before, self._status, self._read_at = self._status, sharing.status(self.app.game.saves), self.app.timer()
+        before, self._status, self._read_at = (
+            self._status,
+            sharing.status(self.app.game.saves),
+            self.app.timer(),
+        )
         return self._status != before
 
     def compose(self, page: Page) -> None:
@@ -78,7 +84,9 @@ class Sharing(Scene):
     def _choices(self) -> list[Button]:
         saves = self.app.game.saves
         waiting, _ = saves.outbox.backlog()
-        off = Button("Turn off, and cancel what waits" if waiting else "Turn off", lambda: sharing.turn_off(saves))
+        off = Button(
+            "Turn off, and cancel what waits" if waiting else "Turn off", lambda: sharing.turn_off(saves)
+        )
         if sharing.destination(saves):
             return [off]
         if not waiting:

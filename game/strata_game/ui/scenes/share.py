@@ -22,7 +22,10 @@ class Share(Scene):
         self._news = "It gives no move away: the bars only show how near each pulse came."
 
     def compose(self, page: Page) -> None:
-        actions = [Button("Save picture", self._save, ("p",)), Button("Copy text", self._copy, ("c",), primary=True)]
+        actions = [
+            Button("Save picture", self._save, ("p",)),
+            Button("Copy text", self._copy, ("c",), primary=True),
+        ]
         box = self.titled(page, "Share", actions)
         take(box, 40)
         for line in share_lines(self._session):
@@ -35,7 +38,9 @@ class Share(Scene):
         try:
             pygame.scrap.put_text(share_text(self._session))
         except pygame.error:
-            self._news = "The clipboard is not available. The text is above, and `strata-relay replay` prints it."
+            self._news = (
+                "The clipboard is not available. The text is above, and `strata-relay replay` prints it."
+            )
         else:
             self._news = "Copied. Paste it anywhere."
 

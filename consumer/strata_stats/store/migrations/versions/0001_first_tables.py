@@ -11,9 +11,9 @@ def upgrade() -> None:
     serial = sa.BigInteger().with_variant(sa.Integer, "sqlite")
     key = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
     required = {
-        **{"message_id": key, "received_ms": sa.BigInteger(), "day": sa.Integer(), "verdict": key},
-        **{"game_id": key, "seed": sa.BigInteger(), "stage": sa.Integer(), "outcome": key},
-        **{"turns": sa.Integer(), "duration_ms": sa.BigInteger()},
+        "message_id": key, "received_ms": sa.BigInteger(), "day": sa.Integer(), "verdict": key,
+        "game_id": key, "seed": sa.BigInteger(), "stage": sa.Integer(), "outcome": key,
+        "turns": sa.Integer(), "duration_ms": sa.BigInteger(),
     }
     op.create_table(
         "sessions",
@@ -38,7 +38,12 @@ def upgrade() -> None:
     ):
         where, unique = sa.text(condition), name == "session"
         op.create_index(
-            f"sessions_by_{name}", "sessions", columns, unique=unique, sqlite_where=where, postgresql_where=where
+            f"sessions_by_{name}",
+            "sessions",
+            columns,
+            unique=unique,
+            sqlite_where=where,
+            postgresql_where=where,
         )
 
     op.create_table(

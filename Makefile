@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+
+# An editable install holds a copy of the schema, so a change to it installs again.
+INPUTS := pyproject.toml constraints.txt $(wildcard schemas/*.json)
+
+.PHONY: play test lint bench schema
+
+play: .venv/game
+	$(BIN)/strata-relay
+
+test: lint
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+lint: .venv/dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/bench
+	$(BIN)/python -m benchmarks $(ONLY)
+
+schema: .venv/dev
+	$(BIN)/python -m strata_events.schema > .venv/schema.json
+	mv .venv/schema.json schemas/game.session.completed.v1.json
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/game: $(INPUTS) | $(BIN)/pip
+	$(INSTALL) .
+	@touch $@
+
+.venv/dev .venv/bench: $(INPUTS) | $(BIN)/pip
+	$(INSTALL) '.[$(@F)]'
+	@touch $@

@@ -1,0 +1,1 @@
+"""Speed, memory, difficulty and the soak. `make bench` prints each figure beside its target."""

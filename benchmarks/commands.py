@@ -1,0 +1,81 @@
+"""Every quick command from cold, on a new player's data and on a long history, and how small the product is."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from benchmarks.saves import fill_saves
+from benchmarks.scoreboard import command, scratch, show
+from tests.support.programs import ROOT
+
+
+def megabytes(folder, pattern="*"):
+    return sum(path.stat().st_size for path in folder.rglob(pattern) if path.is_file()) / 2**20
+
+
+def timed(line, folder, **env):
+    took, peak = min(command(*line.format(folder).split(), **env) for _ in range(3))
+    show(f"  {line.replace('{}/', '')}", took * 1e3, "ms", note=f"({peak:.0f} MB)")
+
+
+def run():
+    with scratch() as folder:
+        for line in (
+            "--help",
+            "daily",
+            "daily --days 365",
+            "generate --stage 5",
+            "generate --stage 5 --count 100",
+            "solve 13000-001AX",
+            "simulate",
+        ):
+            timed(f"strata-relay {line}", folder)
+        for sessions in (1, 10_000):
+            print(f"  With {sessions:,} sessions:")
+            env = fill_saves(folder / str(sessions), sessions)
+            command("strata-relay", "events", "--json", output=folder / "events.jsonl", **env)
+            for line in (
+                "play 13000-001AX --moves c1",
+                "stats",
+                "replay",
+                "events --json",
+                "validate {}/events.jsonl",
+            ):
+                timed(f"strata-relay {line}", folder, **env)
+            for line in (
+                "import {}/events.jsonl",
+                "report",
+                "export",
+                "export --format csv",
+                "dead-letters list",
+                "erase nobody",
+            ):
+                timed(f"strata-stats {line}", folder, **env)
+
+        sources = [path for root in ("game", "events", "consumer") for path in (ROOT / root).rglob("*.py")]
+        show("Source, in lines of Python", sum(len(path.read_text().splitlines()) for path in sources))
+        assets = sum(
+            megabytes(ROOT / root, f"*.{kind}")
+            for root in ("game", "consumer")
+            for kind in ("png", "svg", "ttf", "ogg", "wav", "js")
+        )
+        show("Pictures, fonts, sounds and scripts shipped", round(assets * 2**20), "B")
+        for name, options in (
+            ("Installed, our code alone", ["--no-deps"]),
+            ("Installed, the game with its dependencies", []),
+        ):
+            target = folder / name
+            pip = [
+                Path(sys.executable).with_name("pip"),
+                "install",
+                "--quiet",
+                "--no-compile",
+                "--target",
+                target,
+            ]
+            subprocess.run(
+                [*pip, "--constraint", ROOT / "constraints.txt", *options, ROOT],
+                check=True,
+                capture_output=True,
+            )
+            show(name, megabytes(target), "MB")

@@ -1,0 +1,16 @@
+# Build from the repository's root, as docker-compose.yml does.
+FROM python:3.13-slim
+
+COPY . /source
+RUN pip install --no-cache-dir --constraint /source/constraints.txt "/source[postgres]" \
+    && useradd --system --uid 10001 strata \
+    && install --directory --owner strata /data
+
+USER strata
+ENV STRATA_HOME=/data
+EXPOSE 8000
+HEALTHCHECK --interval=10s --timeout=8s --start-period=30s \
+    CMD ["python", "-c", "import urllib.request as web; web.urlopen('http://127.0.0.1:8000/health/ready')"]
+
+# As it stands this needs STRATA_DASHBOARD_TOKEN, so that publishing the port cannot leak the statistics.
+CMD ["strata-stats", "serve", "--consume", "--host", "0.0.0.0"]

@@ -1,0 +1,66 @@
+# RabbitMQ and the consumer, with its dashboard at http://127.0.0.1:8000.
+# Every port is published to loopback only, which is what makes the default passwords safe.
+services:
+  rabbitmq:
+    image: rabbitmq:4.2-management
+    # The node's name comes from this. If it changed, the queues in the volume would be ignored.
+    hostname: rabbitmq
+    restart: unless-stopped
+    ports:
+      - "127.0.0.1:5672:5672"
+      - "127.0.0.1:15672:15672"
+    volumes:
+      - rabbitmq:/var/lib/rabbitmq
+    healthcheck:
+      # Not as root, which on a first start could create the Erlang cookie with the wrong owner.
+      test: ["CMD", "gosu", "rabbitmq", "rabbitmq-diagnostics", "-q", "check_port_connectivity"]
+      interval: 10s
+      timeout: 10s
+      retries: 6
+      start_period: 60s
+
+  consumer:
+    build:
+      context: .
+      dockerfile: consumer/Dockerfile
+    command: ["strata-stats", "serve", "--consume", "--host", "0.0.0.0", "--published-on-loopback"]
+    restart: unless-stopped
+    depends_on:
+      rabbitmq:
+        condition: service_healthy
+    environment:
+      EVENT_TRANSPORT_DSN: amqp://guest:guest@rabbitmq:5672/%2f/game.events
+      # Not STRATA_DATABASE_URL itself: one set for programs on the host would mean something else in here.
+      STRATA_DATABASE_URL: ${STRATA_COMPOSE_DATABASE_URL:-sqlite:////data/statistics.sqlite3}
+      STRATA_SIGNING_SECRET: ${STRATA_SIGNING_SECRET:-}
+      STRATA_DASHBOARD_TOKEN: ${STRATA_DASHBOARD_TOKEN:-}
+    ports:
+      - "127.0.0.1:8000:8000"
+    volumes:
+      - statistics:/data
+
+  # To use it, put these two lines in .env:
+  #   COMPOSE_PROFILES=postgres
+  #   STRATA_COMPOSE_DATABASE_URL=postgresql://strata:strata@postgres/strata
+  postgres:
+    profiles: [postgres]
+    image: postgres:17
+    restart: unless-stopped
+    shm_size: 256m
+    environment:
+      POSTGRES_USER: strata
+      POSTGRES_PASSWORD: strata
+    ports:
+      - "127.0.0.1:5432:5432"
+    volumes:
+      - postgres:/var/lib/postgresql/data
+    healthcheck:
+      test: ["CMD", "pg_isready", "--host", "127.0.0.1", "--username", "strata"]
+      interval: 10s
+      timeout: 5s
+      retries: 6
+
+volumes:
+  rabbitmq:
+  statistics:
+  postgres:

@@ -1,0 +1,16 @@
+<?php
+
+namespace App\Messenger;
+
+use Symfony\Component\Messenger\Stamp\StampInterface;
+
+/** Before Symfony 8.2: the three ids of a received event. Dispatch with one to choose them yourself. */
+final class IdentityStamp implements StampInterface
+{
+    public function __construct(
+        public readonly string $messageId,
+        public readonly ?string $correlationId = null,
+        public readonly ?string $causationId = null,
+    ) {
+    }
+}

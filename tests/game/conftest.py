@@ -1,0 +1,10 @@
+import pytest
+
+from strata_game.game import Game
+from strata_game.saves import Saves
+from tests.support.player import NOON
+
+
+@pytest.fixture
+def game(home):
+    return Game(Saves(home), lambda: NOON)

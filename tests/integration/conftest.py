@@ -1,0 +1,98 @@
+import os
+import sqlite3
+from contextlib import closing
+
+import amqp
+import psycopg
+import pytest
+
+from strata_events.amqp.dsn import Dsn
+from strata_events.amqp.receiver import Receiver
+from strata_events.amqp.sender import Sender
+from strata_events.envelope import EVENT_TYPE
+from strata_stats.store.database import Database, url_in_environment
+
+
+class Route:
+    """This test's own exchange and statistics queue."""
+
+    def __init__(self, broker):
+        self.broker, self.dsn = broker, broker.dsn()
+        self.exchange = Dsn.parse(self.dsn).exchange
+        self.queue = f"{self.exchange}.statistics"
+
+    def declare(self):
+        with Receiver(Dsn.parse(self.dsn)):
+            pass
+
+    def call(self, method, *args, **kwargs):
+        with self.broker.connect() as connection:
+            return getattr(connection.channel(), method)(*args, **kwargs)
+
+    def send(self, *envelopes):
+        with Sender(Dsn.parse(self.dsn)) as sender:
+            assert [refusal for _, refusal in sender.send(envelopes)] == [None] * len(envelopes)
+
+    def send_raw(self, envelope, key=EVENT_TYPE, **properties):
+        message = amqp.Message(envelope.body, application_headers=envelope.headers or None, **properties)
+        self.call("basic_publish", message, self.exchange, key)
+
+    def bind(self, name, key=EVENT_TYPE, **arguments):
+        """Another queue on the exchange."""
+        self.call("exchange_declare", self.exchange, "topic", durable=True, auto_delete=False)
+        self.call(
+            "queue_declare", f"{self.exchange}.{name}", durable=True, auto_delete=False, arguments=arguments
+        )
+        self.call("queue_bind", f"{self.exchange}.{name}", self.exchange, key)
+        return f"{self.exchange}.{name}"
+
+    def drain(self, queue=None):
+        with self.broker.connect() as connection:
+            channel = connection.channel()
+            return list(iter(lambda: channel.basic_get(queue or self.queue, no_ack=True), None))
+
+
+@pytest.fixture
+def route(broker, monkeypatch):
+    route = Route(broker)
+    monkeypatch.setenv("EVENT_TRANSPORT_DSN", route.dsn)
+    yield route
+    route.call("queue_delete", route.queue)
+
+
+class Store:
+    """The statistics store, seen from outside."""
+
+    def __init__(self):
+        self.url = os.environ.get("STRATA_DATABASE_URL", "")
+        self.on_postgresql = self.url.startswith("postgresql")
+        database = Database(url_in_environment())
+        database.migrate()
+        database.close()
+        self.file = database.name
+
+    def connect(self):
+        if self.on_postgresql:
+            return psycopg.connect(self.url, autocommit=True)
+        return closing(sqlite3.connect(self.file, isolation_level=None))
+
+    def sql(self, statement):
+        with self.connect() as connection:
+            cursor = connection.execute(statement)
+            return [row[0] for row in cursor] if cursor.description else None
+
+    def ids(self):
+        return sorted(self.sql("SELECT message_id FROM sessions"))
+
+    def reasons(self):
+        return self.sql("SELECT reason FROM dead_letters ORDER BY id")
+
+
+@pytest.fixture
+def store():
+    return Store()
+
+
+@pytest.fixture
+def either_store(store_url):
+    return Store()

@@ -1,0 +1,56 @@
+import json
+import random
+from pathlib import Path
+
+import pytest
+
+from strata_rules import build as building
+from strata_rules.build import SEEDS, build
+from strata_rules.errors import NoSuchBoardError
+from strata_rules.rng import Stream
+from strata_rules.stages import STAGES
+from tests import reference
+
+
+def test_the_generator_is_the_originals():
+    stream = Stream(0)
+    assert [stream.below(2**31) for _ in range(3)] == [1103527590, 377401575, 662824084]
+
+
+@pytest.mark.parametrize("stage", STAGES, ids=lambda stage: stage.name)
+def test_a_thousand_boards_start_unsolved_and_fall_to_their_witness(stage):
+    for seed in random.Random(stage.number).sample(SEEDS, 1000):
+        _, _, board, witness = build(stage.number, seed)
+        assert not reference.won(reference.plain(board))
+        assert reference.wins(board, witness)
+        assert (board.source % 5, board.target % 5) == (0, 4)
+        assert (board.source // 5 != board.target // 5) == stage.bends
+        assert (board.bedrock.bit_count(), board.stone.bit_count()) == (stage.bedrock, stage.bedrock + 2)
+        assert board.pulses_left == 2 * stage.scrambles
+
+
+@pytest.mark.parametrize(
+    "line",
+    Path(__file__).with_name("golden_boards.jsonl").read_text().splitlines(),
+    ids=lambda line: line[10:21],
+)
+def test_golden_boards_never_change(line, programs):
+    golden = json.loads(line)
+    built = programs.run(
+        "strata-relay", "generate", "--stage", golden["stage"], "--seed", golden["seed"], "--json"
+    )
+    assert json.loads(built.stdout) == golden
+
+
+def test_a_change_in_one_stream_moves_nothing_in_the_others(monkeypatch):
+    before = [build(5, seed).board for seed in range(50)]
+    monkeypatch.setattr(building, "_DECOYS", 1)
+    after = [build(5, seed).board for seed in range(50)]
+    assert before != after
+    assert [board[2:] for board in before] == [board[2:] for board in after]
+
+
+@pytest.mark.parametrize(("stage", "seed"), [(0, 1), (6, 1), (1, -1), (1, 2**31)])
+def test_a_stage_or_seed_out_of_range_is_refused(stage, seed):
+    with pytest.raises(NoSuchBoardError, match="choose one from"):
+        build(stage, seed)

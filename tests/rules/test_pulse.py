@@ -1,0 +1,58 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from strata_rules.build import SEEDS, build
+from strata_rules.errors import RefusedPulseError
+from strata_rules.grid import CELLS, CROSSES, cells_in
+from strata_rules.pulse import positions, pulse
+from tests import reference
+
+puzzles = st.builds(build, st.integers(1, 5), st.integers(0, SEEDS[-1]))
+
+
+@given(puzzles, st.lists(st.integers(-2, 26), max_size=14))
+def test_it_agrees_with_the_plain_rules_on_any_moves(puzzle, moves):
+    board = puzzle.board
+    for cell in moves:
+        expected = reference.pulse(reference.plain(board), cell)
+        if isinstance(expected, str):
+            with pytest.raises(RefusedPulseError) as refusal:
+                pulse(board, cell)
+            assert refusal.value.reason == expected
+            continue
+        before, board = board, pulse(board, cell)
+        assert reference.plain(board) == expected
+        assert {divmod(cell, 5) for cell in cells_in(board.charged)} == reference.charged(expected)
+        assert [change.cell for change in board.changes_since(before)] == list(cells_in(before.reach(cell)))
+        assert board.won == reference.won(expected) == (board.gap == 0)
+
+
+def test_a_win_on_the_last_pulse_is_a_win_and_then_nothing_moves():
+    puzzle = build(3, 42)
+    end = positions(puzzle.board._replace(pulses_left=len(puzzle.witness)), puzzle.witness)[-1]
+    assert (end.won, end.pulses_left) == (True, 0)
+    with pytest.raises(RefusedPulseError, match="finished"):
+        pulse(end._replace(pulses_left=3), puzzle.witness[0])
+
+
+@given(puzzles)
+def test_the_link_is_a_charged_path_between_the_anchors(puzzle):
+    assert puzzle.board.link == []
+    board = positions(puzzle.board, puzzle.witness)[-1]
+    link = board.link
+    assert (link[0], link[-1]) == (board.source, board.target)
+    assert all(board.charged >> b & CROSSES[a] >> b & 1 for a, b in zip(link, link[1:], strict=False))
+
+
+@given(puzzles)
+def test_the_gap_is_the_cheapest_path_counting_columns_that_are_not_resonant(puzzle):
+    plain = reference.plain(puzzle.board)
+    cost = {plain.source: 0}
+    for _ in CELLS:
+        for here in list(cost):
+            for row, column in reference.neighbours(*here):
+                is_resonant = plain.levels[row][column] == reference.RESONANT
+                if is_resonant or not plain.stone[row][column]:
+                    cost[row, column] = min(cost.get((row, column), 99), cost[here] + (not is_resonant))
+    assert puzzle.board.gap == cost[plain.target]

@@ -1,0 +1,40 @@
+"""A private X server, and real input for the windows on it."""
+
+import os
+import subprocess
+
+
+class Display:
+    def __init__(self, width, height):
+        command = [
+            "Xvfb",
+            "-displayfd",
+            "1",
+            "-screen",
+            "0",
+            f"{width}x{height}x24",
+            "-nolisten",
+            "tcp",
+            "-noreset",
+        ]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+        self.env = {"DISPLAY": f":{self.process.stdout.readline().strip()}", "SDL_VIDEODRIVER": "x11"}
+
+    def xdotool(self, *arguments):
+        command = ["xdotool", *map(str, arguments)]
+        return subprocess.run(
+            command, env=os.environ | self.env, capture_output=True, text=True, timeout=60
+        ).stdout
+
+    def window(self, process):
+        """The process's window's id and size, once it is up."""
+        window = self.xdotool("search", "--sync", "--onlyvisible", "--pid", process.pid).split()[-1]
+        geometry = dict(
+            line.split("=") for line in self.xdotool("getwindowgeometry", "--shell", window).split()
+        )
+        self.xdotool("windowfocus", "--sync", window)
+        return window, (int(geometry["WIDTH"]), int(geometry["HEIGHT"]))
+
+    def remove(self):
+        self.process.terminate()
+        self.process.communicate()
