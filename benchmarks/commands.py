@@ -1,4 +1,4 @@
-"""Every quick command from cold, on a new player's data and on a long history, and how small the product is."""
+"""Every quick command from cold, with a short history and a long one, and how small the product is."""
 
 import subprocess
 import sys

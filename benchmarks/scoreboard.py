@@ -45,7 +45,7 @@ def command(program, *arguments, output=os.devnull, **env):
     # A child starts with its parent's peak, so a small process in between does the measuring.
     meter = (
         "import resource, subprocess, sys, time; start = time.perf_counter();"
-        "done = subprocess.run(sys.argv[2:], stdout=open(sys.argv[1], 'w'), stderr=subprocess.PIPE, check=False);"
+        "done = subprocess.run(sys.argv[2:], stdout=open(sys.argv[1], 'w'), stderr=subprocess.PIPE);"
         "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024);"
         "sys.exit(done.stderr.decode()[-2000:] if done.returncode else 0)"
     )

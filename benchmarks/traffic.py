@@ -44,14 +44,19 @@ def full_event(chance, player, moment, result=None, **fields):
     """As the game sends one."""
     session, stamp = uuid7(), moment.isoformat(timespec="seconds")
     fields = {
-        "gameId": "strata-relay", "rulesVersion": 1, "appVersion": "1.0.0", "mode": "stage", "attempt": 1,
-        "sessionId": session, "playerId": f"{player * 0x9E3779B97F4A7C15F39CC0605CEDC835 % 2**128:032x}",
-        "playerName": f"Bot {player}", "startedAt": stamp, "completedAt": stamp,
-
-            "durationMs": chance.randrange(5000, 300_000),
-            "undos": chance.randrange(4),
-            "hints": int(chance.random() < 0.1)
-        ,
+        "gameId": "strata-relay",
+        "rulesVersion": 1,
+        "appVersion": "1.0.0",
+        "mode": "stage",
+        "attempt": 1,
+        "sessionId": session,
+        "playerId": f"{player * 0x9E3779B97F4A7C15F39CC0605CEDC835 % 2**128:032x}",
+        "playerName": f"Bot {player}",
+        "startedAt": stamp,
+        "completedAt": stamp,
+        "durationMs": chance.randrange(5000, 300_000),
+        "undos": chance.randrange(4),
+        "hints": int(chance.random() < 0.1),
         **(result or chance.choice(results())),
         **fields,
     }

@@ -42,6 +42,8 @@ from strata_game.cli import main
 main()
 """
 
+WINNING_KEYS = "Up Up Up space Right space Left Down space"
+
 
 def launch(script, env, *arguments):
     start = time.perf_counter()
@@ -84,7 +86,7 @@ def measure_play(display, env, bare_megabytes, label):
     display.xdotool("windowmove", window, 0, 0, "windowsize", "--sync", window, 1920, 1080, "mousemove", 0, 0)
     time.sleep(1.5)
     os.read(game.stdout.fileno(), 1 << 16)
-    display.xdotool("key", "--delay", 120, *["Up", "Up", "Up", "space", "Right", "space", "Left", "Down", "space"])
+    display.xdotool("key", "--delay", 120, *WINNING_KEYS.split())
     time.sleep(2.5)
     display.xdotool("key", "--delay", 300, "Escape", "s", "5")
     play(display, rounds=4)

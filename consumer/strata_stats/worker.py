@@ -21,7 +21,7 @@ from strata_stats.store import ledger
 from strata_stats.store.database import Database
 
 _POLL_SECONDS = 0.2
-_POLLS_PER_CENSUS = 10
+_IDLE_POLLS_PER_RENEWAL = 50
 _LONGEST_WAIT = 10.0
 
 
@@ -59,9 +59,10 @@ class Worker:
                 receiver.ack()
             self._failures = 0
             idle_polls = 0 if batch else idle_polls + 1
-            census_due = idle_polls and (until_empty or idle_polls % _POLLS_PER_CENSUS == 0)
-            if census_due and receiver.is_drained() and until_empty:
+            if idle_polls and until_empty and receiver.is_drained():
                 self.stop()
+            elif idle_polls and idle_polls % _IDLE_POLLS_PER_RENEWAL == 0:
+                receiver.renew()
 
     def _commit(self, batch: list[Envelope], receiver: Receiver) -> bool:
         """While the database is away the batch is held, not requeued: redeliveries count against it."""

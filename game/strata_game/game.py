@@ -56,7 +56,7 @@ class Game:
             return self._act(session, "leave" if session.phase is Phase.EXHAUSTED else "suspend", active_ms)
 
     def play_through(self, setup: Setup, moves: Sequence[Cell]) -> Session:
-        """A whole session at once, in no slot. Raises `RefusedPulseError`, and records nothing, on a bad move."""
+        """A whole session at once, in no slot. A bad move raises `RefusedPulseError` and records nothing."""
         play_out(setup.puzzle.board, moves)
         with self.saves.transaction():
             session = self._add(setup, slot=None)

@@ -91,7 +91,8 @@ class Saves:
     def load_log(self, session_id: str) -> tuple[Session, list[Action]] | None:
         """The session before its first action, but with its clock as last saved, and its log."""
         row = self.db.execute(
-            "SELECT number, stage, seed, par, mode, daily_date, started_at, active_ms FROM sessions WHERE id = ?",
+            "SELECT number, stage, seed, par, mode, daily_date, started_at, active_ms"
+            " FROM sessions WHERE id = ?",
             (session_id,),
         ).fetchone()
         if row is None:

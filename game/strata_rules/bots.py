@@ -36,7 +36,7 @@ def greedy(board: Board, stream: Stream) -> Plan:
 
 def greedy_with_doubles(board: Board, stream: Stream) -> Plan:
     """Like `greedy`, but it has learnt that pulsing a cell twice steps its cross back."""
-    gaps = {}
+    gaps: dict[Plan, int] = {}
     for (cell,), after in _singles(board):
         gaps[cell,] = after.gap
         if not after.finished:
@@ -46,7 +46,7 @@ def greedy_with_doubles(board: Board, stream: Stream) -> Plan:
 
 def look_ahead(board: Board, stream: Stream) -> Plan:
     """Weighs pairs of pulses, but overlooks a third of them, as a person would."""
-    gaps = {}
+    gaps: dict[Plan, int] = {}
     for first, after in _singles(board):
         gaps[first] = after.gap
         if not after.finished:

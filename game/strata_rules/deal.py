@@ -31,7 +31,7 @@ def rate(puzzle: Puzzle) -> Deal:
 
 
 def deal(stage_number: int, start: int) -> Deal:
-    """The first board, on a walk from this number, that reaches the stage's least par and teaches its lesson."""
+    """The first board from this seed on that reaches the stage's least par and teaches its lesson."""
     seeds = ((start + step) % len(SEEDS) for step in range(WALK))
     return walk(stage_number, seeds, stage_numbered(stage_number).least_par, _teaches)
 

@@ -166,7 +166,8 @@ def test_a_row_that_the_database_refuses_becomes_the_only_dead_letter(route, pro
     either_store.sql(
         "ALTER TABLE sessions ADD CHECK (turns <> 13)"
         if either_store.on_postgresql
-        else "CREATE TRIGGER unlucky BEFORE INSERT ON sessions WHEN new.turns = 13 BEGIN SELECT RAISE(ABORT, 'no'); END"
+        else "CREATE TRIGGER unlucky BEFORE INSERT ON sessions WHEN new.turns = 13"
+        " BEGIN SELECT RAISE(ABORT, 'no'); END"
     )
     route.declare()
     route.send(*map(envelope, IDS[:17]), envelope("unlucky", turns=13), *map(envelope, IDS[17:]))

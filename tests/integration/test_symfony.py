@@ -63,7 +63,7 @@ class Application:
 
 @pytest.fixture
 def php():
-    probe = "exit((int) !(extension_loaded('amqp') && stream_resolve_include_path('Symfony/Bundle/FrameworkBundle')));"
+    probe = "new AMQPConnection(); require 'Symfony/Bundle/FrameworkBundle/autoload.php';"
     if not shutil.which("php") or subprocess.run(["php", "-r", probe]).returncode:
         pytest.skip("Install the PHP and Symfony packages that docs/symfony.md lists.")
 

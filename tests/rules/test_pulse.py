@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -42,7 +44,7 @@ def test_the_link_is_a_charged_path_between_the_anchors(puzzle):
     board = positions(puzzle.board, puzzle.witness)[-1]
     link = board.link
     assert (link[0], link[-1]) == (board.source, board.target)
-    assert all(board.charged >> b & CROSSES[a] >> b & 1 for a, b in zip(link, link[1:], strict=False))
+    assert all(board.charged >> b & CROSSES[a] >> b & 1 for a, b in pairwise(link))
 
 
 @given(puzzles)

@@ -24,15 +24,21 @@ def envelope(message_id=None, raw=None, headers=(), **fields):
 def daily_win(day, player, at="10:00:00Z", **changes):
     puzzle, solution = daily(day)
     fields = {
-        "gameId": "strata-relay", "rulesVersion": 1, "stage": puzzle.stage.number, "seed": puzzle.seed,
-
-            "moves": name_cells(solution.moves),
-            "turns": solution.par,
-            "mode": "daily",
-            "dailyDate": str(day)
-        ,
-        "playerId": f"id-of-{player}", "playerName": player, "sessionId": uuid.uuid4().hex, "attempt": 1,
-        "startedAt": f"{day}T{at}", "completedAt": f"{day}T{at}", "hints": 0,
+        "gameId": "strata-relay",
+        "rulesVersion": 1,
+        "stage": puzzle.stage.number,
+        "seed": puzzle.seed,
+        "moves": name_cells(solution.moves),
+        "turns": solution.par,
+        "mode": "daily",
+        "dailyDate": str(day),
+        "playerId": f"id-of-{player}",
+        "playerName": player,
+        "sessionId": uuid.uuid4().hex,
+        "attempt": 1,
+        "startedAt": f"{day}T{at}",
+        "completedAt": f"{day}T{at}",
+        "hints": 0,
     }
     return envelope(**fields | changes)
 

@@ -64,7 +64,7 @@ class Programs:
 
 
 def dying(target, when="before"):
-    """Python that makes a process `kill -9` itself before or after its first call of `module:Class.method`."""
+    """Python that makes a process `kill -9` itself before or after it first calls `module:Class.method`."""
     module, _, path = target.partition(":")
     call = "original(*args, **kwargs)" if when == "after" else "pass"
     return (

@@ -19,6 +19,10 @@ WRITER = "writer:wr1te-only"
 MAX_MESSAGE_BYTES = 1024 * 1024
 QUEUE_SETTLES = 2
 """Seconds after it is declared before a quorum queue can survive `kill -9`."""
+CERTIFICATE_COMMAND = (
+    "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 "
+    "-subj /CN=localhost -addext subjectAltName=DNS:localhost -keyout key.pem -out cert.pem"
+)
 
 
 def find_broker(folder):
@@ -58,7 +62,7 @@ class Broker:
 
     def configure(self, seen_as, address):
         subprocess.run(
-            ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes", "-days", "2", "-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost", "-keyout", "key.pem", "-out", "cert.pem"],
+            CERTIFICATE_COMMAND.split(),
             cwd=self.folder,
             check=True,
             capture_output=True,

@@ -68,7 +68,7 @@ def _fingerprint(envelope: Envelope) -> str:
 
 
 def _flattened(envelope: Envelope) -> dict[str, object]:
-    """Text and integers are all that a retry reads. Anything else is described, in a list so that it stays neither."""
+    """A retry reads only text and integers. Anything else is described, in a list so as to be neither."""
     return {
         name: value if type(value) in (str, int) or _is_described(value) else [reprlib.repr(value)]
         for name, value in envelope.headers.items()

@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Float, Table, func, select
+from sqlalchemy import ColumnElement, Connection, Float, Table, func, literal, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
@@ -17,7 +17,7 @@ def among(connection: Connection, column: ColumnElement[Any], values: Collection
     listed = json.dumps(list(values))
     if connection.dialect.name == "sqlite":
         return column.in_(select(func.json_each(listed).table_valued("value").c.value))
-    elements = select(func.json_array_elements_text(func.cast(listed, postgresql.TEXT).cast(postgresql.JSON)))
+    elements = select(func.json_array_elements_text(literal(listed, postgresql.TEXT).cast(postgresql.JSON)))
     return column == func.any(func.array(elements.scalar_subquery()))
 
 

@@ -103,7 +103,7 @@ def _row(arrival: Accepted) -> tuple[Any, ...]:
     """In the order of the table's columns."""
     _, received_at, (event, body, message_id, correlation_id, causation_id), (verdict, reason) = arrival
     received_ms = times.to_ms(received_at)
-    completed_ms = event.completed_at and times.to_ms(event.completed_at)
+    completed_ms = times.to_ms(event.completed_at) if event.completed_at else None
     day = (received_ms if completed_ms is None else completed_ms) // times.MS_PER_DAY
     return (
         *(message_id, correlation_id, causation_id, received_ms, day, verdict, reason),

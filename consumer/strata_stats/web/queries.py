@@ -1,10 +1,11 @@
 """From an address's query to figures. The API returns these as they are, and the pages render them."""
 
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request
+from pydantic import BeforeValidator
 
 from strata_stats import showcase
 from strata_stats.figures import (
@@ -23,6 +24,7 @@ from strata_stats.store.database import Database
 
 DEFAULT_DAYS = 30
 _NO_NUL = r"^[^\x00]*$"
+_BLANK_IS_ABSENT = BeforeValidator(lambda text: text or None)
 
 
 @dataclass
@@ -34,21 +36,25 @@ class View:
 
 def _view(
     request: Request,
-    first: Annotated[date | None, Query(alias="from", description="Default: 29 days before `to`.")] = None,
-    last: Annotated[date | None, Query(alias="to", description="Default: today, in UTC.")] = None,
+    first: Annotated[
+        date | None, _BLANK_IS_ABSENT, Query(alias="from", description="Default: 29 days before `to`.")
+    ] = None,
+    last: Annotated[
+        date | None, _BLANK_IS_ABSENT, Query(alias="to", description="Default: today, in UTC.")
+    ] = None,
     game: Annotated[str, Query(max_length=64, pattern=_NO_NUL, description="A gameId.")] = "",
     mode: Mode | Literal[""] = "",
 ) -> View:
     today = request.app.state.clock().date()
     last = last or today
-    first = first or max(last, date.min + timedelta(DEFAULT_DAYS)) - timedelta(DEFAULT_DAYS - 1)
+    first = first or date.fromordinal(max(1, last.toordinal() - DEFAULT_DAYS + 1))
     if first > last:
         raise HTTPException(422, "The first date is after the last: swap them.")
     return View(request.app.state.database, today, Scope(first, last, game or None, mode or None))
 
 
 Viewing = Annotated[View, Depends(_view)]
-Day = Annotated[date | None, Query(alias="date", description="Default: today, in UTC.")]
+Day = Annotated[date | None, _BLANK_IS_ABSENT, Query(alias="date", description="Default: today, in UTC.")]
 AnyId = Annotated[
     str, Query(alias="id", max_length=300, pattern=_NO_NUL, description="Any of a session's ids.")
 ]

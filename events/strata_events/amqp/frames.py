@@ -9,7 +9,7 @@ import struct
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from amqp.method_framing import frame_handler  # type: ignore[import-not-found]
+from amqp.method_framing import frame_handler
 
 from strata_events.envelope import DAMAGE_HEADER
 

@@ -9,7 +9,6 @@ from strata_events.amqp.frames import tolerant_frame_handler
 from strata_events.amqp.link import TIMEOUT, Link
 from strata_events.amqp.topology import statistics_queue
 from strata_events.envelope import Envelope
-from strata_events.errors import BrokerError
 
 BATCH_MESSAGES = 1000
 BATCH_BYTES = 4 * 1024 * 1024
@@ -25,15 +24,8 @@ class Receiver(Link):
         super().__init__(dsn, heartbeat=dsn.heartbeat, frame_handler=tolerant_frame_handler)
         self._arrived: list[Envelope] = []
         self._arrived_bytes = self._last_arrived_tag = self._last_given_tag = 0
-        self._was_overlooked = False
         with self.explaining():
-            self._queue = statistics_queue(dsn.exchange).bind(self._channel)
-            self._queue.declare()
-            # The broker fills the next batch while the caller stores this one.
-            self._channel.basic_qos(0, 2 * BATCH_MESSAGES, a_global=False)
-            # Kombu's Consumer would inflate, decode and, on failure, acknowledge before we saw the bytes.
-            self._channel.auto_decode = False
-            self._channel.basic_consume(self._queue.name, callback=self._on_message)
+            self._subscribe()
 
     def receive(self, wait: float) -> list[Envelope]:
         """The next batch, which is empty if nothing came within `wait` seconds."""
@@ -59,18 +51,30 @@ class Receiver(Link):
             self._amqp.send_heartbeat()
 
     def is_drained(self) -> bool:
-        """Whether nothing is left to receive. Ask only after an empty batch.
+        """Whether nothing is left to receive. Ask only after an empty batch."""
+        with self.explaining():
+            return not self._queue.queue_declare(passive=True).message_count and not self._arrived
 
-        A quorum queue that is deleted and declared again leaves its consumers idle and untold.
-        Being idle beside waiting messages, twice running, is how that shows.
+    def renew(self) -> None:
+        """Declare and subscribe afresh. Call this now and then while idle, and only after an empty batch.
+
+        A quorum queue that is deleted and declared again leaves its consumers idle and untold, and
+        even goes on counting them.
         """
         with self.explaining():
-            _, ready, consumers = self._queue.queue_declare(passive=True)
-        overlooked = not self._arrived and (ready > 0 or consumers == 0)
-        if overlooked and self._was_overlooked:
-            raise BrokerError("The queue was replaced, so the subscription is made again.")
-        self._was_overlooked = overlooked
-        return not ready and not self._arrived
+            self._channel.close()
+            self._channel = self._amqp.channel()
+            self._arrived, self._arrived_bytes = [], 0
+            self._subscribe()
+
+    def _subscribe(self) -> None:
+        self._queue = statistics_queue(self.dsn.exchange).bind(self._channel)
+        self._queue.declare()
+        # The broker fills the next batch while the caller stores this one.
+        self._channel.basic_qos(0, 2 * BATCH_MESSAGES, a_global=False)
+        # Kombu's Consumer would inflate, decode and, on failure, acknowledge before we saw the bytes.
+        self._channel.auto_decode = False
+        self._channel.basic_consume(self._queue.name, callback=self._on_message)
 
     def _read(self, until: float, silence: float) -> None:
         # Passing a timeout to drain_events would set and reset the socket's for every frame.
@@ -89,5 +93,4 @@ class Receiver(Link):
             Envelope(body, properties.get("application_headers") or {}, properties.get("message_id"))
         )
         self._arrived_bytes += len(body)
-        self._was_overlooked = False
         self._last_arrived_tag = message.delivery_info["delivery_tag"]

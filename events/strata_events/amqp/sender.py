@@ -19,6 +19,10 @@ _NACKED = "The broker refused the event, usually because a queue is full: drain 
 class Sender(Link):
     """Opening one raises `BrokerError` if the broker cannot be reached or refuses the login."""
 
+    _answers: list[tuple[int, bool, str | None]]
+    """Confirms as they came: the tag, whether it covers the earlier ones too, and any refusal."""
+    _returned: set[str | None]
+
     def __init__(self, dsn: Dsn) -> None:
         super().__init__(dsn)
         with self.explaining():
@@ -44,7 +48,7 @@ class Sender(Link):
                 self._reopen()
 
     def probe(self) -> str | None:
-        """Why nothing would be routed with the empty key, or `None`. Queues bound only to events see nothing."""
+        """Why the empty key is not routed, or `None`. Queues bound only to events see nothing."""
         probe = Envelope(b"{}", {"type": PROBE_TYPE, "message_id": uuid7()})
         [(_, refusal)] = self.send([probe], key="")
         return refusal
@@ -75,8 +79,7 @@ class Sender(Link):
 
     def _start_confirms(self) -> None:
         self._published = 0
-        self._answers: list[tuple[int, bool, str | None]] = []
-        self._returned: set[str | None] = set()
+        self._answers, self._returned = [], set()
         events = self._channel.events
         events["basic_ack"].add(lambda tag, multiple: self._answers.append((tag, multiple, None)))
         events["basic_nack"].add(lambda tag, multiple: self._answers.append((tag, multiple, _NACKED)))

@@ -44,7 +44,7 @@ class Screen:
         self.size, self._page, self._stale = size, None, True
 
     def handle(self, event: Event) -> None:
-        # SDL reports a touch both as a finger and as the mouse. Listening only to the mouse makes it one pulse.
+        # SDL reports a touch as a finger and as the mouse. Listening only to the mouse makes it one pulse.
         if event.type == pygame.MOUSEMOTION:
             self._hover(event.pos)
         elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:

@@ -48,7 +48,7 @@ class PlayerId(Scene):
         page.line(take(box, 60), saves.settings.player_id, 18, theme.GOLD, "center")
         page.paragraph(
             box,
-            "This random id lets the statistics tell that your games are one player's. It says nothing else.\n\n"
+            "This random id lets the statistics tell that your games are one player's. It says no more.\n\n"
             "After a reset you count as a new player, and your record here stays. To have games that you "
             "have already shared erased, first give this id to whoever runs the statistics.",
             14,

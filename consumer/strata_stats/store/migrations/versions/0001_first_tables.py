@@ -1,5 +1,7 @@
 """Sessions, dead letters, the count of duplicates, and erased players."""
 
+from typing import Any
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -10,10 +12,17 @@ down_revision = None
 def upgrade() -> None:
     serial = sa.BigInteger().with_variant(sa.Integer, "sqlite")
     key = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
-    required = {
-        "message_id": key, "received_ms": sa.BigInteger(), "day": sa.Integer(), "verdict": key,
-        "game_id": key, "seed": sa.BigInteger(), "stage": sa.Integer(), "outcome": key,
-        "turns": sa.Integer(), "duration_ms": sa.BigInteger(),
+    required: dict[str, Any] = {
+        "message_id": key,
+        "received_ms": sa.BigInteger(),
+        "day": sa.Integer(),
+        "verdict": key,
+        "game_id": key,
+        "seed": sa.BigInteger(),
+        "stage": sa.Integer(),
+        "outcome": key,
+        "turns": sa.Integer(),
+        "duration_ms": sa.BigInteger(),
     }
     op.create_table(
         "sessions",
