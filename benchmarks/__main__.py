@@ -1,3 +1,4 @@
+import compileall
 import importlib
 import os
 import sys
@@ -10,6 +11,8 @@ for name in [name for name in os.environ if name.startswith(("STRATA_", "EVENT_"
     del os.environ[name]
 if unknown := set(sys.argv[1:]) - set(SUITES):
     sys.exit(f"There is no suite {unknown.pop()}: choose from {', '.join(SUITES)}.")
+for root in ("game", "events", "consumer"):
+    compileall.compile_dir(root, quiet=1)  # As pip does for an installed package, and did for the peers.
 for suite in sys.argv[1:] or SUITES:
     print(f"\n{suite}", flush=True)
     importlib.import_module(f"benchmarks.{suite}").run()

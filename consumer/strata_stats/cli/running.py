@@ -1,5 +1,6 @@
 """The commands that keep running."""
 
+import logging
 import os
 import signal
 import tempfile
@@ -87,6 +88,7 @@ def _worker(database: Database) -> tuple["Worker", "Monitor"]:
     from strata_stats.monitoring import Monitor
     from strata_stats.worker import Worker
 
+    logging.getLogger("amqp").setLevel(logging.ERROR)  # Its warnings are routine, and are not JSON.
     dsn, monitor = Dsn.parse(os.environ.get(DSN_VARIABLE, "").strip() or COMPOSE_DSN), Monitor()
     return Worker(dsn, database, Signer.from_environment(), monitor), monitor
 

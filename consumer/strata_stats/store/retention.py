@@ -31,7 +31,7 @@ def players(database: Database, scope: Scope, today: date) -> Players:
         ~has_session(other.day < first.day)
     )
     with database.reading() as connection:
-        cohorts = {row[0]: row[1:] for row in connection.execute(newcomers.group_by(first.day))}
+        cohorts = {row[0]: list(row)[1:] for row in connection.execute(newcomers.group_by(first.day))}
         active = connection.execute(
             select(visit.day, func.count()).group_by(visit.day).order_by(visit.day)
         ).all()
