@@ -1,5 +1,7 @@
 import os
+import shutil
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import amqp
@@ -96,3 +98,10 @@ def store():
 @pytest.fixture
 def either_store(store_url):
     return Store()
+
+
+@pytest.fixture
+def php():
+    probe = "new AMQPConnection(); require 'Symfony/Bundle/FrameworkBundle/autoload.php';"
+    if not shutil.which("php") or subprocess.run(["php", "-r", probe]).returncode:
+        pytest.skip("Install the PHP and Symfony packages that docs/symfony.md lists.")

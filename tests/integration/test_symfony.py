@@ -62,13 +62,6 @@ class Application:
 
 
 @pytest.fixture
-def php():
-    probe = "new AMQPConnection(); require 'Symfony/Bundle/FrameworkBundle/autoload.php';"
-    if not shutil.which("php") or subprocess.run(["php", "-r", probe]).returncode:
-        pytest.skip("Install the PHP and Symfony packages that docs/symfony.md lists.")
-
-
-@pytest.fixture
 def symfony(php, tmp_path, route):
     return Application(tmp_path / "app", route)
 

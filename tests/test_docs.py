@@ -1,0 +1,42 @@
+"""The manual is true. Its `sh` blocks are run; `shell` marks those that install things or need Docker."""
+
+import re
+
+import pytest
+
+from strata_events.contract import SessionCompleted
+from strata_game.cli import main
+from strata_game.phases import PHASES
+from strata_rules.stages import STAGES
+from strata_stats.cli import commands
+from strata_stats.web.queries import api
+from tests.support.programs import ROOT
+
+
+def page(name):
+    return (ROOT / "docs" / f"{name}.md").read_text()
+
+
+def test_the_diagram_is_the_table_of_phases():
+    assert f"```mermaid\n{PHASES.mermaid()}\n```" in page("architecture")
+
+
+def test_every_command_address_field_and_stage_is_documented():
+    names = [*main.commands, *commands.commands, *(route.path for route in api.routes)]
+    assert [name for name in names if not re.search(rf"\| `{name}\b", page("command-line"))] == []
+    assert all(f"`{field.alias}`" in page("event") for field in SessionCompleted.model_fields.values())
+    for stage in STAGES:
+        assert re.search(
+            rf"\| {stage.number} {stage.name} \|.*\| {stage.budget} \| {stage.least_par} \|", page("playing")
+        )
+
+
+@pytest.mark.parametrize(
+    "path", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda path: path.name
+)
+def test_links_lead_somewhere(path):
+    for target, anchor in re.findall(r"\]\(([^)#]+)(?:#([^)]+))?\)", path.read_text()):
+        assert (path.parent / target).exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", (path.parent / target).read_text(), re.MULTILINE)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
