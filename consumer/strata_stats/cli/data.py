@@ -38,6 +38,8 @@ def import_(file: IO[bytes]) -> None:
             raise click.ClickException(
                 "The file is not whole text: save it as UTF-8, and import it again."
             ) from None
+    if not fates:
+        tell("The file holds no events. If it should, the command that wrote it failed.")
     click.echo(", ".join(f"{fates[fate]:,} {fate}" for fate in [*Fate, "unreadable"]))
     sys.exit(1 if problems else 0)
 

@@ -9,7 +9,7 @@ from strata_stats.figures import DeadLetterSummary, Pipeline, Scope, SessionSumm
 from strata_stats.store import dead_letters, tables
 from strata_stats.store.database import Database
 from strata_stats.store.dialects import Median
-from strata_stats.store.scopes import within
+from strata_stats.store.scopes import in_dates, within
 from strata_stats.store.tables import OWN_CORRELATION, duplicates, sessions
 
 LISTED = 25
@@ -59,10 +59,7 @@ def pipeline(database: Database, scope: Scope) -> Pipeline:
     recent = (
         select(_column.received_ms, _column.completed_ms).order_by(_column.id.desc()).limit(1000).subquery().c
     )
-    first, last = (times.to_day(end) if end else None for end in (scope.first, scope.last))
-    repeats = select(func.sum(duplicates.c.messages)).where(
-        duplicates.c.day.between(first or 0, last or 10**6)
-    )
+    repeats = select(func.sum(duplicates.c.messages)).where(in_dates(duplicates.c.day, scope))
     letter = tables.dead_letters.c
     letters = select(letter.id, letter.received_ms, letter.reason).order_by(letter.id.desc()).limit(LISTED)
     with database.reading() as connection:

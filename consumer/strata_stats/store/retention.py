@@ -1,10 +1,11 @@
 """Figures about players. A player is new on the day of their first session ever, in any mode."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, case, func, select
+from sqlalchemy import ColumnElement, CompoundSelect, case, func, literal, null, select, union_all
 
 from strata_stats import times
 from strata_stats.figures import DayPlayers, Players, Scope
@@ -27,19 +28,21 @@ def players(database: Database, scope: Scope, today: date) -> Players:
         return probe.scalar_subquery().is_not(None)
 
     came_back = (func.count(case((has_session(other.day == first.day + later), 1))) for later in (1, 7))
-    newcomers: Select[Any] = select(first.day, func.count(), *came_back).where(
-        ~has_session(other.day < first.day)
+    is_new = ~has_session(other.day < first.day)
+    # One statement, so that the visits are gathered once.
+    counts: CompoundSelect[Any] = union_all(
+        select(literal("new"), first.day, func.count(), *came_back).where(is_new).group_by(first.day),
+        select(literal("active"), visit.day, func.count(), null(), null()).group_by(visit.day),
+        select(literal("everyone"), null(), func.count(first.day), null(), null()),
     )
+    by_kind: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
     with database.reading() as connection:
-        cohorts = {row[0]: list(row)[1:] for row in connection.execute(newcomers.group_by(first.day))}
-        active = connection.execute(
-            select(visit.day, func.count()).group_by(visit.day).order_by(visit.day)
-        ).all()
-        everyone = connection.execute(select(func.count(first.day))).scalar_one()
+        for kind, day, count, next_day, next_week in connection.execute(counts).all():
+            by_kind[kind][day] = (count, next_day, next_week) if kind == "new" else count
 
     days = []
-    for day, count in active:
-        new, next_day, next_week = cohorts.get(day, (0, 0, 0))
+    for day, count in sorted(by_kind["active"].items()):
+        new, next_day, next_week = by_kind["new"].get(day, (0, 0, 0))
         age = times.to_day(today) - day
         days.append(
             DayPlayers(
@@ -53,7 +56,7 @@ def players(database: Database, scope: Scope, today: date) -> Players:
     new = sum(day.new for day in days)
     return Players(
         new=new,
-        returning=everyone - new,
+        returning=by_kind["everyone"][None] - new,
         day_1_retention=_retention((day.new, day.back_on_day_1) for day in days),
         day_7_retention=_retention((day.new, day.back_on_day_7) for day in days),
         days=days,

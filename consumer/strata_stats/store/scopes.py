@@ -1,5 +1,8 @@
 """Which sessions a figure counts."""
 
+from datetime import date
+from typing import Any
+
 from sqlalchemy import ColumnElement, and_, true
 
 from strata_stats import times
@@ -7,13 +10,16 @@ from strata_stats.figures import Scope
 from strata_stats.store.tables import sessions
 
 
+def in_dates(day: ColumnElement[Any], scope: Scope) -> ColumnElement[bool]:
+    # Given both ends, even open ones, SQLite reads by day, which is nearly the order on disk.
+    return day.between(times.to_day(scope.first or date.min), times.to_day(scope.last or date.max))
+
+
 def within(scope: Scope) -> ColumnElement[bool]:
-    column = sessions.c
     return and_(
-        column.day >= times.to_day(scope.first) if scope.first else true(),
-        column.day <= times.to_day(scope.last) if scope.last else true(),
-        column.game_id == scope.game if scope.game else true(),
-        column.mode == scope.mode if scope.mode else true(),
+        in_dates(sessions.c.day, scope),
+        sessions.c.game_id == scope.game if scope.game else true(),
+        sessions.c.mode == scope.mode if scope.mode else true(),
     )
 
 
