@@ -30,7 +30,7 @@ def players(database: Database, scope: Scope, today: date) -> Players:
     came_back = (func.count(case((has_session(other.day == first.day + later), 1))) for later in (1, 7))
     is_new = ~has_session(other.day < first.day)
     # One statement, so that the visits are gathered once.
-    counts: CompoundSelect[Any] = union_all(
+    counts: CompoundSelect[Any, Any, Any, Any, Any] = union_all(
         select(literal("new"), first.day, func.count(), *came_back).where(is_new).group_by(first.day),
         select(literal("active"), visit.day, func.count(), null(), null()).group_by(visit.day),
         select(literal("everyone"), null(), func.count(first.day), null(), null()),
