@@ -46,6 +46,11 @@ def examine(envelope: Envelope, received_at: datetime, signer: Signer | None) ->
         return None
     try:
         message = decode(envelope, signer)
+        return Accepted(envelope, received_at, message, verify(message.event, received_at.date()))
     except DecodingError as error:
         return Rejected(envelope, received_at, str(error))
-    return Accepted(envelope, received_at, message, verify(message.event, received_at.date()))
+    except Exception as error:  # noqa: BLE001 - a fault of ours must not let one message block the queue
+        reason = (
+            f"Strata Relay failed on this message ({type(error).__name__}): report it, upgrade, and retry."
+        )
+        return Rejected(envelope, received_at, reason)

@@ -1,11 +1,15 @@
 """Recognising an erased player from the hash that is all we keep of them."""
 
+import base64
 import hashlib
 import re
 from contextlib import suppress
 
 from strata_events.errors import DecodingError
 from strata_events.serializer import MAX_BODY_BYTES, read_json
+
+ERASURE_TYPE = "strata.player.erased.v1"
+"""An export's line for an erased player. Its body is the hash, as a JSON string. No queue takes it."""
 
 # A shorter word, such as "1" or "won", would match other people's messages.
 _LONG_WORD = re.compile(r"[0-9A-Za-z-]{8,128}")
@@ -21,6 +25,9 @@ def players_in(body: bytes) -> set[str]:
     """Whose a refused message may be: its `playerId` if it has one, or else whatever looks like an id."""
     if (declared := _declared_player(body)) is not None:
         return {declared}
+    if body.startswith(b"Tzo"):  # PHP-serialized text that Symfony wrapped in base64.
+        with suppress(ValueError):
+            body = base64.b64decode(body)
     ends = body if len(body) <= 2 * MAX_BODY_BYTES else body[:MAX_BODY_BYTES] + b" " + body[-MAX_BODY_BYTES:]
     text = ends.decode(errors="replace").replace("\0", "")
     return {

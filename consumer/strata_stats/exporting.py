@@ -8,9 +8,11 @@ from strata_events.envelope import EVENT_TYPE, ID_HEADERS, Envelope
 from strata_events.lines import write_line
 from strata_events.signing import Signer
 from strata_stats import times
+from strata_stats.arrivals import Rejected
+from strata_stats.erasure import ERASURE_TYPE
 from strata_stats.plain_text import printable
-from strata_stats.store import dead_letters, dump
 from strata_stats.store.database import Database
+from strata_stats.store.dump import Erasure, Stored, everything
 
 _CSV_COLUMNS = (
     *("messageId", "correlationId", "causationId", "receivedAt", "verdict", "verdictReason"),
@@ -21,27 +23,31 @@ _CSV_COLUMNS = (
 
 
 def export_lines(database: Database, out: IO[str], signer: Signer | None) -> None:
-    """Everything that `import` needs to rebuild the store. Erasures come first, so that they hold at once."""
-    for player_hash in dump.erased_hashes(database):
-        print(json.dumps({"erased": player_hash}), file=out)
-    for session in dump.sessions(database):
-        ids = {name: value for name, value in zip(ID_HEADERS, session.ids, strict=True) if value}
-        envelope = Envelope(session.body, {"type": EVENT_TYPE, **ids})
-        received_at = times.from_ms(session.received_ms).isoformat()
-        print(write_line(signer.sign(envelope) if signer else envelope, receivedAt=received_at), file=out)
-    for _, (envelope, moment, reason) in dead_letters.read(database):
-        extras = {"receivedAt": moment.isoformat(), "propertyId": envelope.property_id, "deadLetter": reason}
-        print(write_line(envelope, **extras), file=out)
+    """Everything that `import` needs to rebuild the store."""
+    sign = signer.sign if signer else lambda envelope: envelope
+    for item in everything(database):
+        match item:
+            case Erasure(player_hash):
+                line = write_line(sign(Envelope(json.dumps(player_hash).encode(), {"type": ERASURE_TYPE})))
+            case Stored():
+                ids = {name: value for name, value in zip(ID_HEADERS, item.ids, strict=True) if value}
+                envelope = sign(Envelope(item.body, {"type": EVENT_TYPE, **ids}))
+                line = write_line(envelope, receivedAt=times.from_ms(item.received_ms).isoformat())
+            case Rejected(envelope, received_at, reason):
+                # Never signed by us: it may be dead for want of a signature.
+                line = write_line(envelope, receivedAt=received_at.isoformat(), deadLetter=reason)
+        print(line, file=out)
 
 
 def export_csv(database: Database, out: IO[str]) -> None:
     """One row a session, for spreadsheets."""
     writer = csv.writer(out)
     writer.writerow(_CSV_COLUMNS)
-    for session in dump.sessions(database):
-        ours = [*session.ids, times.from_ms(session.received_ms).isoformat(), session.verdict, session.reason]
-        body = json.loads(session.body)
-        writer.writerow(map(_cell, ours + [body.get(field) for field in _CSV_COLUMNS[len(ours) :]]))
+    for item in everything(database):
+        if isinstance(item, Stored):
+            ours = [*item.ids, times.from_ms(item.received_ms).isoformat(), item.verdict, item.reason]
+            body = json.loads(item.body)
+            writer.writerow(map(_cell, ours + [body.get(field) for field in _CSV_COLUMNS[len(ours) :]]))
 
 
 def _cell(value: object) -> object:

@@ -1,48 +1,57 @@
 """JSON Lines in: a game's `events --json`, or another store's `export`."""
 
 import json
+import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import IO, Any, Literal, NamedTuple
 
 from strata_events.contract import read_instant
+from strata_events.envelope import Envelope
 from strata_events.errors import DecodingError
 from strata_events.lines import read_envelope
 from strata_events.signing import Signer
 from strata_stats import times
 from strata_stats.arrivals import Arrival, Fate, Rejected, examine
+from strata_stats.erasure import ERASURE_TYPE
 from strata_stats.store import erasing, ledger
 from strata_stats.store.database import Database
 
-LONGEST_LINE = 32 * 1024 * 1024
+LONGEST_LINE = 128 * 1024 * 1024
+"""Room for RabbitMQ 4's largest message, 16 MiB, with every byte escaped."""
 _BATCH_LINES = 2000
 _BATCH_CHARACTERS = 4 * 1024 * 1024
 
 
 class Outcome(NamedTuple):
     line: int
-    fate: Fate | Literal["unreadable"]
+    fate: Fate | Literal["erasure", "withheld", "unreadable"]
     problem: str | None = None
 
 
 def import_lines(database: Database, file: IO[str], signer: Signer | None) -> Iterator[Outcome]:
-    """What became of each event, a committed batch at a time. Importing a file twice adds nothing."""
+    """What became of each line, a committed batch at a time. Importing a file twice adds nothing."""
     for batch in _batches(file):
         arrivals: dict[int, Arrival] = {}
-        already_dead, erased, now = set(), [], times.now()
+        already_dead, erased, now = set(), set(), times.now()
         for number, line in batch:
             try:
                 record = _parse(line)
-                if isinstance(record, dict) and _is_hash(record.get("erased")):
-                    erased.append(record["erased"])
-                elif arrival := _arrival(record, now, signer):
+                envelope, received_at = read_envelope(record), _received_at(record, now)
+                if record.get("state") == "withheld":  # Its player had turned sharing off.
+                    yield Outcome(number, "withheld")
+                elif "deadLetter" in record:  # It stays dead until someone retries it.
+                    arrivals[number] = Rejected(envelope, received_at, str(record["deadLetter"]))
+                    already_dead.add(number)
+                elif envelope.headers.get("type") == ERASURE_TYPE:
+                    erased.add(_erased_hash(signer.verify(envelope) if signer else envelope))
+                    yield Outcome(number, "erasure")
+                elif arrival := examine(envelope, received_at, signer):
                     arrivals[number] = arrival
-                    if "deadLetter" in record:
-                        already_dead.add(number)
             except DecodingError as error:
                 yield Outcome(number, "unreadable", str(error))
         if erased:
-            erasing.keep_hashes(database, erased)
+            erasing.erase_by_hash(database, erased)
         receipts = ledger.commit(database, list(arrivals.values()))
         for number, (fate, arrival) in zip(arrivals, receipts, strict=True):
             is_news = fate is Fate.DEAD and number not in already_dead
@@ -67,7 +76,7 @@ def _batches(file: IO[str]) -> Iterator[list[tuple[int, str]]]:
 
 def _parse(line: str) -> Any:
     if len(line) == LONGEST_LINE:
-        raise DecodingError("The line is longer than the limit of 32 MiB.")
+        raise DecodingError("The line is longer than the limit of 128 MiB.")
     try:
         return json.loads(line.lstrip("\ufeff"))  # Files joined with `cat` have such marks inside.
     except (ValueError, RecursionError) as error:
@@ -75,20 +84,15 @@ def _parse(line: str) -> Any:
         raise DecodingError(f"Not JSON ({cause}): each line must hold one whole event.") from None
 
 
-def _is_hash(value: object) -> bool:
-    return isinstance(value, str) and len(value) == 64 and value.isalnum() and value.isascii()
+def _erased_hash(envelope: Envelope) -> str:
+    if not re.fullmatch(b'"[0-9a-f]{64}"', envelope.body):
+        raise DecodingError("An erasure's body should be the hash that `export` wrote.")
+    return envelope.body[1:-1].decode()
 
 
-def _arrival(record: Any, now: datetime, signer: Signer | None) -> Arrival | None:
-    envelope = read_envelope(record)
+def _received_at(record: Any, now: datetime) -> datetime:
     try:
         claimed = read_instant(record.get("receivedAt"))
     except ValueError as error:
         raise DecodingError(f"receivedAt {error}.") from None
-    received_at = min(now, claimed.astimezone(UTC)) if isinstance(claimed, datetime) else now
-    if "deadLetter" not in record:
-        return examine(envelope, received_at, signer)
-    # It stays dead until someone retries it: a move is no reason to judge it again.
-    property_id = record.get("propertyId")
-    envelope = envelope._replace(property_id=property_id if isinstance(property_id, str) else None)
-    return Rejected(envelope, received_at, str(record["deadLetter"]))
+    return min(now, claimed.astimezone(UTC)) if isinstance(claimed, datetime) else now

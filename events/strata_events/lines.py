@@ -2,10 +2,13 @@
 
 import io
 import json
+from contextlib import suppress
 from typing import IO, Any
 
 from strata_events.envelope import Envelope
 from strata_events.errors import DecodingError
+
+_MOST_BRACKETS = 200
 
 
 def as_text(file: IO[bytes]) -> io.TextIOWrapper:
@@ -17,7 +20,14 @@ def as_text(file: IO[bytes]) -> io.TextIOWrapper:
 def write_line(envelope: Envelope, **extras: object) -> str:
     """`raw` stands beside `body` because a signature covers exact bytes. The line is ASCII."""
     raw = envelope.body.decode(errors="surrogateescape")
-    return json.dumps({"headers": envelope.headers, "body": _parsed(raw), "raw": raw, **extras})
+    line = {"headers": envelope.headers, "body": None, "raw": raw, **extras}
+    if envelope.property_id:
+        line["propertyId"] = envelope.property_id
+    # `body` is a convenience, so it stays null wherever it could make the line unreadable.
+    if raw.count("[") + raw.count("{") <= _MOST_BRACKETS:
+        with suppress(ValueError):
+            return json.dumps(line | {"body": json.loads(raw)}, allow_nan=False)
+    return json.dumps(line)
 
 
 def is_envelope(record: object) -> bool:
@@ -30,17 +40,11 @@ def read_envelope(record: Any) -> Envelope:
         raise DecodingError(
             "This is not an object with `headers` and `body`, as `strata-relay events --json` prints."
         )
-    raw = record.get("raw")
-    if not isinstance(raw, str):
-        raw = json.dumps(record.get("body"), separators=(",", ":"))
+    raw, property_id = record.get("raw"), record.get("propertyId")
     try:
-        return Envelope(raw.encode(errors="surrogateescape"), record["headers"])
-    except UnicodeEncodeError:
-        raise DecodingError("`raw` holds half of a surrogate pair, so it is not text.") from None
-
-
-def _parsed(raw: str) -> object:
-    try:
-        return json.loads(raw)
-    except (ValueError, RecursionError):
-        return None
+        if not isinstance(raw, str):
+            raw = json.dumps(record.get("body"), separators=(",", ":"))
+        body = raw.encode(errors="surrogateescape")
+    except (UnicodeEncodeError, RecursionError):
+        raise DecodingError("The body is nested too deeply, or holds half of a surrogate pair.") from None
+    return Envelope(body, record["headers"], property_id if isinstance(property_id, str) else None)

@@ -71,6 +71,8 @@ class Outbox:
         """Commit the broker's answers, by position: `None` for an event that it took."""
         taken = [position for position, refusal in refusals.items() if refusal is None]
         with self._db:
+            if not self._db.in_transaction:
+                self._db.execute("BEGIN IMMEDIATE")
             self._db.execute(
                 "UPDATE outbox SET state = 'delivered', problem = NULL"
                 " WHERE position IN (SELECT value FROM json_each(?))",

@@ -90,7 +90,11 @@ def _values(text: str) -> Iterator[tuple[object, int, int] | Fault]:
             yield _syntax_fault(error, text, position)
             faults += 1
             onward = next_line.search(text, position)
-            if onward is None or text[position] == "[" or faults == _MOST_SYNTAX_FAULTS:
+            if onward is None or text[position] == "[":
+                return
+            if faults == _MOST_SYNTAX_FAULTS:
+                line = text.count("\n", 0, onward.end()) + 1
+                yield Fault(line, None, "too much is not JSON, so the rest was not checked", unreadable=True)
                 return
             position = onward.end()
             continue

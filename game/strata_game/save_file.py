@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -73,6 +73,7 @@ def open_file(path: Path) -> sqlite3.Connection:
         db = sqlite3.connect(path, isolation_level=None)
     try:
         with explaining(path):
+            db.execute("PRAGMA fullfsync = ON")  # On macOS, only this reaches the disk.
             _check(db, path)
     except SaveError:
         db.close()
@@ -86,6 +87,14 @@ def set_aside(path: Path) -> Path:
     with explaining(path):
         path.rename(aside)
     return aside
+
+
+def may_have_refused_sharing(damaged: Path) -> bool:
+    try:
+        with closing(sqlite3.connect(f"{damaged.resolve().as_uri()}?immutable=1", uri=True)) as db:
+            return db.execute("SELECT sharing FROM settings").fetchone() not in [("unasked",), ("on",)]
+    except sqlite3.Error:
+        return True
 
 
 @contextmanager

@@ -41,8 +41,13 @@ class Saves:
             self._open()
         except DamagedSaveError:
             aside = save_file.set_aside(self._path)
-            self.notice = f"Your save was damaged, so this is a fresh start. It is kept as {aside}"
             self._open()
+            # A fresh save would let EVENT_TRANSPORT_DSN overrule a player who had said no.
+            if save_file.may_have_refused_sharing(aside):
+                self.change_settings(sharing="off")
+            self.notice = (
+                f"Your save was damaged, so this is a fresh start: check Sharing. It is kept as {aside}"
+            )
 
     def _open(self) -> None:
         self.db = save_file.open_file(self._path)

@@ -57,3 +57,10 @@ def test_standard_input_and_missing_files(programs):
         "cannot be read"
         in programs.run("strata-relay", "validate", "-", "missing", stdin=GOOD, status=2).stderr
     )
+
+
+def test_it_says_so_when_it_gives_up(validate):
+    assert (
+        validate("{oops\n" * 150, status=2)[-2]
+        == "e.json:101: too much is not JSON, so the rest was not checked"
+    )

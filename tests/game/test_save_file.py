@@ -74,3 +74,13 @@ def test_a_save_from_release_1_0_opens_whole(home):
     assert (
         bodies(saves)[-1].items() > {"outcome": "won", "attempt": 3, "undos": 1, "durationMs": 5000}.items()
     )
+
+
+@pytest.mark.parametrize(("before", "after"), [("off", "off"), ("on", "unasked"), ("unreadable", "off")])
+def test_damage_never_turns_a_no_into_a_yes(game, home, before, after):
+    act(game, game.begin(BOARD), "c1")
+    game.saves.db.execute("UPDATE actions SET text = 'z9'")
+    game.saves.db.execute(
+        "DROP TABLE settings" if before == "unreadable" else f"UPDATE settings SET sharing = '{before}'"
+    )
+    assert Saves(home).settings.sharing == after

@@ -59,6 +59,7 @@ REFUSED = {
     ),
     "too large": (envelope(padding="x" * 500_000), "64 KiB"),
     "too deep": (envelope(raw=b"[" * 10_000), "nested more than"),
+    "a header name that is not UTF-8": (envelope(headers={b"caf\xe9": 1}, stage=0), "stage is 0"),
     "an empty body": (envelope(raw=b""), "not JSON"),
 }
 

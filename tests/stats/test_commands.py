@@ -6,9 +6,10 @@ from datetime import UTC, date, datetime
 import pytest
 
 from strata_events.envelope import Envelope
-from strata_events.lines import write_line
+from strata_events.lines import read_envelope, write_line
 from strata_events.signing import Signer
-from strata_stats.store import erasing
+from strata_stats.store import dead_letters, erasing
+from strata_stats.store.dump import everything
 from tests.support.messages import daily_win, envelope, take
 from tests.support.sessions import WIN
 
@@ -122,3 +123,37 @@ def test_a_missing_extra_says_what_to_install(programs, module, extra):
         programs, "report", before=absent, status=1, STRATA_DATABASE_URL="postgresql://127.0.0.1:1/none"
     )
     assert f'pip install ".[{extra}]"' in done.stderr
+
+
+def test_events_withheld_by_their_player_are_not_imported(programs):
+    programs.run("strata-relay", "disconnect")
+    programs.run("strata-relay", "play", "13000-001AX", "--moves", WIN)
+    done = stats(programs, "import", "-", stdin=programs.run("strata-relay", "events", "--json").stdout)
+    assert ("turned sharing off: 1" in done.stderr, programs.report()["sessions"]) == (True, 0)
+
+
+def test_an_imported_erasure_erases_and_with_a_secret_must_be_signed(database, programs, tmp_path):
+    other = {"STRATA_DATABASE_URL": f"sqlite:///{tmp_path}/other"}
+    secret = {"STRATA_SIGNING_SECRET": "s"}
+    stats(programs, "erase", "p", **other)
+    take(database, envelope(playerId="p"), envelope(playerId="p", stage=0), envelope(playerId="q"))
+    stats(programs, "import", "-", stdin=stats(programs, "export", **other).stdout, status=1, **secret)
+    assert programs.report()["sessions"] == 2
+    stats(programs, "import", "-", stdin=stats(programs, "export", **other, **secret).stdout, **secret)
+    assert programs.report().items() > {"sessions": 1, "deadLetters": 0}.items()
+
+
+def test_an_export_is_one_snapshot(database):
+    take(database, envelope("stored"), envelope("also stored"))
+    take(database, envelope("waiting"), signer=Signer("s"))
+    items = everything(database)
+    next(items)
+    take(database, envelope("waiting"))
+    dead_letters.remove(database, [number for number, _ in dead_letters.read(database)])
+    assert [type(item).__name__ for item in items] == ["Stored", "Rejected"]
+
+
+@pytest.mark.parametrize("raw", [b'{"x":1e999}', b"[" * 995 + b"]" * 995, b"\xff"], ids=range(3))
+def test_any_body_is_exported_as_a_line_of_strict_json(raw):
+    line = json.loads(write_line(Envelope(raw, {}, "id")), parse_constant=pytest.fail)
+    assert read_envelope(line) == (raw, {}, "id")

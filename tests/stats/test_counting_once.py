@@ -1,3 +1,4 @@
+import base64
 import json
 import shutil
 from datetime import date
@@ -77,8 +78,9 @@ PLAYER = "0123456789abcdef0123456789abcdef"
         envelope(raw=json.dumps(SIX | {"playerId": PLAYER}).encode()[:-1]),
         envelope(raw=json.dumps(SIX | {"playerId": PLAYER}).encode("utf-16")),
         Envelope(rb"O:1:\"A\":1:{s:8:\"playerId\";s:32:\"%b\";}" % PLAYER.encode(), {}),
+        Envelope(base64.b64encode(b'O:1:"A":1:{s:2:"\xff\0";s:32:"%b";}' % PLAYER.encode()), {}),
     ],
-    ids=["valid", "invalid", "snake case", "cut short", "UTF-16", "PHP"],
+    ids=["valid", "invalid", "snake case", "cut short", "UTF-16", "PHP", "PHP in base64"],
 )
 def test_an_erased_player_leaves_nothing_and_cannot_come_back(database, theirs):
     take(database, theirs, envelope(playerId="someone-else"), envelope(playerId="someone-else", stage=0))
@@ -133,3 +135,8 @@ def test_a_store_from_release_1_0_opens_whole(programs, home):
     exported = programs.run("strata-stats", "export").stdout
     assert exported == (ROOT / "tests/formats/export-1.jsonl").read_text()
     assert programs.report().items() > {"sessions": 4, "verified": 3, "deadLetters": 1}.items()
+
+
+def test_a_fault_of_our_own_makes_a_dead_letter_and_not_a_crash(database, monkeypatch):
+    monkeypatch.setattr("strata_stats.arrivals.verify", None)
+    assert take(database, envelope()) == ["dead"]

@@ -155,14 +155,13 @@ class Container(Broker):
         super().__init__(folder)
         folder.chmod(0o755)
         self.configure("/strata", "0.0.0.0")
-        # Fixed ports, because Docker would choose new ones at each restart.
         self.container = (
             DockerContainer("rabbitmq:4.2", hostname="rabbitmq")
             .with_volume_mapping(str(folder), "/strata")
             .with_env("RABBITMQ_CONFIG_FILE", "/strata/rabbitmq.conf")
-            .with_bind_ports(self.port, ("127.0.0.1", self.port))
-            .with_bind_ports(self.tls_port, ("127.0.0.1", self.tls_port))
         )
+        # Fixed, because Docker would choose new ones at each restart. `with_bind_ports` cannot say loopback.
+        self.container.ports = {f"{port}/tcp": ("127.0.0.1", port) for port in (self.port, self.tls_port)}
         self.docker = None
 
     def start(self):

@@ -41,6 +41,10 @@ def import_(file: IO[bytes]) -> None:
     if not fates:
         tell("The file holds no events. If it should, the command that wrote it failed.")
     click.echo(", ".join(f"{fates[fate]:,} {fate}" for fate in [*Fate, "unreadable"]))
+    if fates["withheld"]:
+        tell(f"Left out, because their player had turned sharing off: {fates['withheld']:,}.")
+    if fates["erasure"]:
+        tell(f"Players erased, as in the exported store: {fates['erasure']:,}.")
     sys.exit(1 if problems else 0)
 
 

@@ -51,7 +51,7 @@ def list_(as_json: bool) -> None:
 @click.argument("number", type=_ID, metavar="ID")
 @json_option
 def show(number: int, as_json: bool) -> None:
-    """Show one whole. Its JSON is a line that `import` reads, if you want to mend it by hand."""
+    """Show one whole. To mend it by hand, edit `raw` or `headers` in its JSON, and `import` that."""
     [(_, (envelope, received_at, reason))] = _chosen(open_store(), (number,), every=False)
     if as_json:
         click.echo(write_line(envelope, receivedAt=received_at.isoformat(), reason=reason))

@@ -158,6 +158,7 @@ def _revision_of(connection: Connection) -> str:
 
 def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.execute("PRAGMA synchronous = FULL")  # A commit must outlive a power cut: it is then acked.
+    connection.execute("PRAGMA fullfsync = ON")  # On macOS, only this reaches the disk.
     connection.execute("PRAGMA secure_delete = ON")  # Erased means overwritten.
     connection.execute("PRAGMA cache_size = -24000")
     connection.create_aggregate("median", 1, SqliteMedian)

@@ -4,6 +4,7 @@ import hashlib
 import json
 import reprlib
 from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 
 from sqlalchemy import Connection, delete, func, select
 
@@ -46,10 +47,12 @@ def read(database: Database, ids: Collection[int] | None = None) -> Iterator[tup
             rows = connection.execute(query if ids is None else query.where(dead_letters.c.id.in_(ids))).all()
         if not rows:
             return
-        for row in rows:
-            envelope = Envelope(row.body, *json.loads(row.envelope))
-            yield row.id, Rejected(envelope, times.from_ms(row.received_ms), row.reason)
+        yield from ((row.id, as_rejected(row)) for row in rows)
         after = rows[-1].id
+
+
+def as_rejected(row: Any) -> Rejected:
+    return Rejected(Envelope(row.body, *json.loads(row.envelope)), times.from_ms(row.received_ms), row.reason)
 
 
 def count(connection: Connection) -> int:

@@ -1,6 +1,6 @@
 """Forgetting a player, and keeping late events from bringing them back."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from sqlalchemy import Connection, delete, select
 
@@ -16,18 +16,20 @@ def erase(database: Database, player_id: str) -> tuple[int, int]:
     # Alone, so that no batch that has already passed the check commits behind us.
     with database.writing(alone=True) as connection:
         _keep(connection, [hash_player(player_id)])
-        removed = connection.execute(delete(sessions).where(sessions.c.player_id == player_id)).rowcount
-        bodies = select(dead_letters.c.id, dead_letters.c.body).execution_options(yield_per=50)
-        letters = [letter for letter, body in connection.execute(bodies) if belongs_to(body, player_id)]
-        for letter in letters:
-            connection.execute(delete(dead_letters).where(dead_letters.c.id == letter))
+        removed = _remove(connection, [player_id], lambda body: belongs_to(body, player_id))
     database.scrub()
-    return removed, len(letters)
+    return removed
 
 
-def keep_hashes(database: Database, hashes: Collection[str]) -> None:
+def erase_by_hash(database: Database, hashes: set[str]) -> None:
+    """Repeat another store's erasures, which means hashing every id in this one."""
     with database.writing(alone=True) as connection:
         _keep(connection, hashes)
+        everyone = select(sessions.c.player_id).where(sessions.c.player_id != "").distinct()
+        found = connection.scalars(everyone.execution_options(yield_per=1000))
+        players = [player for player in found if hash_player(player) in hashes]
+        _remove(connection, players, lambda body: not hashes.isdisjoint(map(hash_player, players_in(body))))
+    database.scrub()
 
 
 def of_erased_players(connection: Connection, arrivals: Sequence[Arrival]) -> set[int]:
@@ -44,6 +46,17 @@ def _players_of(arrival: Arrival) -> Collection[str]:
     if isinstance(arrival, Accepted):
         return [player] if (player := arrival.message.event.player_id) else []
     return players_in(arrival.envelope.body)
+
+
+def _remove(
+    connection: Connection, players: list[str], is_theirs: Callable[[bytes], bool]
+) -> tuple[int, int]:
+    removed = connection.execute(delete(sessions).where(sessions.c.player_id.in_(players))).rowcount
+    bodies = select(dead_letters.c.id, dead_letters.c.body).execution_options(yield_per=50)
+    letters = [letter for letter, body in connection.execute(bodies) if is_theirs(body)]
+    for letter in letters:
+        connection.execute(delete(dead_letters).where(dead_letters.c.id == letter))
+    return removed, len(letters)
 
 
 def _keep(connection: Connection, hashes: Collection[str]) -> None:

@@ -89,8 +89,9 @@ class Receiver(Link):
     def _on_message(self, message: Any) -> None:
         properties = message.properties
         body = message.body or b""
-        self._arrived.append(
-            Envelope(body, properties.get("application_headers") or {}, properties.get("message_id"))
-        )
+        headers = properties.get("application_headers") or {}
+        # py-amqp leaves a name that is not UTF-8 as bytes.
+        headers = {str(name): value for name, value in headers.items()}
+        self._arrived.append(Envelope(body, headers, properties.get("message_id")))
         self._arrived_bytes += len(body)
         self._last_arrived_tag = message.delivery_info["delivery_tag"]
