@@ -22,10 +22,12 @@ _CSV_COLUMNS = (
 )
 
 
-def export_lines(database: Database, out: IO[str], signer: Signer | None) -> None:
-    """Everything that `import` needs to rebuild the store."""
+def export_lines(database: Database, out: IO[str], signer: Signer | None) -> int:
+    """Everything that `import` needs to rebuild the store. Returns the number of lines."""
     sign = signer.sign if signer else lambda envelope: envelope
+    count = 0
     for item in everything(database):
+        count += 1
         match item:
             case Erasure(player_hash):
                 line = write_line(sign(Envelope(json.dumps(player_hash).encode(), {"type": ERASURE_TYPE})))
@@ -37,17 +39,21 @@ def export_lines(database: Database, out: IO[str], signer: Signer | None) -> Non
                 # Never signed by us: it may be dead for want of a signature.
                 line = write_line(envelope, receivedAt=received_at.isoformat(), deadLetter=reason)
         print(line, file=out)
+    return count
 
 
-def export_csv(database: Database, out: IO[str]) -> None:
-    """One row a session, for spreadsheets."""
+def export_csv(database: Database, out: IO[str]) -> int:
+    """One row a session, for spreadsheets. Returns the number of sessions."""
     writer = csv.writer(out)
     writer.writerow(_CSV_COLUMNS)
+    count = 0
     for item in everything(database):
         if isinstance(item, Stored):
+            count += 1
             ours = [*item.ids, times.from_ms(item.received_ms).isoformat(), item.verdict, item.reason]
             body = json.loads(item.body)
             writer.writerow(map(_cell, ours + [body.get(field) for field in _CSV_COLUMNS[len(ours) :]]))
+    return count
 
 
 def _cell(value: object) -> object:

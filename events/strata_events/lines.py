@@ -17,14 +17,14 @@ def as_text(file: IO[bytes]) -> io.TextIOWrapper:
     return io.TextIOWrapper(buffered, json.detect_encoding(buffered.peek(4)), errors="surrogateescape")
 
 
-def write_line(envelope: Envelope, **extras: object) -> str:
+def write_line(envelope: Envelope, *, with_body: bool = True, **extras: object) -> str:
     """`raw` stands beside `body` because a signature covers exact bytes. The line is ASCII."""
     raw = envelope.body.decode(errors="surrogateescape")
     line = {"headers": envelope.headers, "body": None, "raw": raw, **extras}
     if envelope.property_id:
         line["propertyId"] = envelope.property_id
     # `body` is a convenience, so it stays null wherever it could make the line unreadable.
-    if raw.count("[") + raw.count("{") <= _MOST_BRACKETS:
+    if with_body and raw.count("[") + raw.count("{") <= _MOST_BRACKETS:
         with suppress(ValueError):
             return json.dumps(line | {"body": json.loads(raw)}, allow_nan=False)
     return json.dumps(line)

@@ -18,7 +18,7 @@ MAX_ID_LENGTH = 255
 
 _USE_INTEROP = "set `serializer: messenger.transport.interop_serializer` on the sending transport"
 _NAME_THE_TYPE = f"put #[AsMessage(serializedTypeName: '{EVENT_TYPE}')] on the message class"
-_BEFORE_8_2 = "(before Symfony 8.2, use the example GameEventSerializer)"
+_BEFORE_8_2 = "(before Symfony 8.2, see examples/symfony/config/messenger-before-8.2.yaml)"
 
 
 class Message(NamedTuple):
@@ -130,7 +130,6 @@ def _explain_fields(error: ValidationError) -> str:
             # Reasons appear on dashboards, where a player's id and a daily's solution must not.
             shown = "wrong" if field.startswith(("playerId", "moves")) else reprlib.repr(fault["input"])
             faults.append(f"{field} is {shown} ({should})")
-    return (
-        f"The body does not fit the schema: {'; '.join(faults)}. Give the message class's properties "
-        "the schema's types and camelCase names, with no `name_converter`."
-    )
+    is_misnamed = any(fault["type"] == "missing" for fault in error.errors())
+    cure = "camelCase names, with no `name_converter`" if is_misnamed else "the schema's types and values"
+    return f"The body does not fit the schema: {'; '.join(faults)}. Give the message's properties {cure}."

@@ -38,6 +38,13 @@ class Game:
                     return self._resume(session)
             return self._start(setup, held)
 
+    def displaced_by(self, setup: Setup) -> Session | None:
+        """The open session that `begin` would close."""
+        held = self.saves.open_sessions()
+        return (
+            None if any(session.setup == setup for session in held.values()) else held.get(self._slot(setup))
+        )
+
     def restart(self, session: Session, active_ms: int) -> Session:
         with self.saves.transaction():
             if not session.closed:
@@ -64,9 +71,12 @@ class Game:
                 session = self._act(session, name, 0)
             return session if session.closed else self._leave(session, 0)
 
-    def _start(self, setup: Setup, held: dict[str, Session]) -> Session:
+    def _slot(self, setup: Setup) -> str:
         # A past day shares the main slot, so that browsing the archive cannot forfeit today's game.
-        slot = "daily" if setup.daily_date == self.today else "main"
+        return "daily" if setup.daily_date == self.today else "main"
+
+    def _start(self, setup: Setup, held: dict[str, Session]) -> Session:
+        slot = self._slot(setup)
         if slot in held:
             self._leave(held[slot], held[slot].active_ms)
         return self._add(setup, slot)

@@ -97,6 +97,12 @@ def find_session(saves: Saves, id_ending: str) -> Session:
     raise GameError("There is no such finished session: `strata-relay stats` lists the latest ones.")
 
 
+def daily_win(saves: Saves, day: date) -> Session | None:
+    """The first win of that day's daily."""
+    query = "SELECT id FROM sessions WHERE daily_date = ? AND outcome = 'won' ORDER BY number LIMIT 1"
+    return next(iter(_load_all(saves, query, day.isoformat())), None)
+
+
 def ghost_of(saves: Saves, puzzle: Puzzle) -> list[int]:
     """How far from the link the best earlier run on this board was after each pulse. It holds no moves."""
     query = """SELECT id FROM sessions WHERE stage = ? AND seed = ? AND outcome IS NOT NULL AND turns > 0

@@ -82,8 +82,11 @@ class Saves:
             )
 
     def open_sessions(self) -> dict[str, Session]:
-        """By slot, oldest first."""
-        rows = self.db.execute("SELECT slot, id FROM sessions WHERE slot > '' ORDER BY +number").fetchall()
+        """By slot, the one last played last: an action's id sorts by time."""
+        last_action = "SELECT max(id) FROM actions WHERE session = number"
+        rows = self.db.execute(
+            f"SELECT slot, id FROM sessions WHERE slot > '' ORDER BY ({last_action})"
+        ).fetchall()
         return {slot: session for slot, session_id in rows if (session := self.load(session_id))}
 
     def load(self, session_id: str) -> Session | None:

@@ -25,7 +25,7 @@ class Stage(NamedTuple):
 
 
 STAGES = (
-    Stage(1, "First Signal", "Two pulses take a column one step back", False, 1, 0, 2, 0),
+    Stage(1, "First Signal", "High needs two pulses to turn resonant", False, 1, 0, 2, 0),
     Stage(2, "Bent Relay", "The link has to turn corners", True, 2, 0, 3, 0),
     Stage(3, "Bedrock", "Stone never moves, and pulses skip it", True, 3, 3, 4, 0),
     Stage(4, "False Echoes", "Not every resonant column helps", True, 4, 4, 5, 2),

@@ -50,6 +50,8 @@ def test_simulate_repeats_itself(programs):
     ("arguments", "words"),
     [
         ("play 13000-001AY --moves c1", "typo"),
+        ("play 3", "did you mean --stage 3"),
+        ("play 13000-001AX --moves c1 d1", "in quotes"),
         ("solve 13000", "has 5"),
         ("generate --stage 6", "from 1 to 5"),
         ("generate --stage 1 --seed 2147483647 --count 2", "no seed 2147483648"),

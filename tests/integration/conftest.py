@@ -12,6 +12,7 @@ from strata_events.amqp.dsn import Dsn
 from strata_events.amqp.receiver import Receiver
 from strata_events.amqp.sender import Sender
 from strata_events.envelope import EVENT_TYPE
+from strata_events.outbox import PAGE
 from strata_stats.store.database import Database, url_in_environment
 
 
@@ -33,7 +34,8 @@ class Route:
 
     def send(self, *envelopes):
         with Sender(Dsn.parse(self.dsn)) as sender:
-            assert [refusal for _, refusal in sender.send(envelopes)] == [None] * len(envelopes)
+            for page in (envelopes[start : start + PAGE] for start in range(0, len(envelopes), PAGE)):
+                assert [refusal for _, refusal in sender.send(page)] == [None] * len(page)
 
     def send_raw(self, envelope, key=EVENT_TYPE, **properties):
         message = amqp.Message(envelope.body, application_headers=envelope.headers or None, **properties)

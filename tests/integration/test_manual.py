@@ -18,7 +18,7 @@ from tests.support.programs import ROOT
         ("README.md", ["won: Linked in 3 pulses"]),
         ("docs/command-line.md", ["1 valid event", "1 stored", "1 (1 verified"]),
         ("docs/event.md", ["1 valid event"]),
-        ("docs/operating.md", ["Sessions      0", "Erased 0"]),
+        ("docs/operating.md", ["Sessions      0", "Erased sessions: 0"]),
         ("docs/symfony.md", ['Stage 3: "won" in 3 turns', "my-game      3         1"]),
     ],
 )

@@ -112,7 +112,7 @@ def test_dead_letters_are_listed_retried_and_removed(database, programs):
 
 def test_erase_says_what_it_removed(database, programs):
     take(database, envelope(playerId="p"), envelope(playerId="p", stage=0), envelope(playerId="q"))
-    assert "1 sessions and 1 dead letters" in stats(programs, "erase", " p ").stdout
+    assert "sessions: 1; dead letters: 1" in stats(programs, "erase", " p ").stdout
     assert programs.report()["players"] == 1
 
 
@@ -157,3 +157,9 @@ def test_an_export_is_one_snapshot(database):
 def test_any_body_is_exported_as_a_line_of_strict_json(raw):
     line = json.loads(write_line(Envelope(raw, {}, "id")), parse_constant=pytest.fail)
     assert read_envelope(line) == (raw, {}, "id")
+
+
+def test_a_dead_letter_can_be_mended_by_hand(database, programs):
+    take(database, envelope(outcome="win", headers={"message_id": None})._replace(property_id="p"))
+    shown = stats(programs, "dead-letters", "show", 1, "--json").stdout
+    assert "1 stored" in stats(programs, "import", "-", stdin=shown.replace("win", "won")).stdout

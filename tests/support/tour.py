@@ -2,7 +2,7 @@
 
 import pygame
 
-from strata_game.ui.scenes.learning import Notice
+from strata_game.ui.scenes.notice import Notice
 from strata_rules.grid import cells_in
 from strata_rules.solver import solve
 
@@ -46,7 +46,9 @@ def tour(player):
     yield "solution"
     player.key("escape", "u", "escape")
     yield "home"
-    player.key("d")
+    player.key("s", "1")
+    yield "question"
+    player.key("escape", "escape", "d")
     player.wait(83)
     win(player)
     player.wait(3)

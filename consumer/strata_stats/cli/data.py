@@ -38,8 +38,8 @@ def import_(file: IO[bytes]) -> None:
             raise click.ClickException(
                 "The file is not whole text: save it as UTF-8, and import it again."
             ) from None
-    if not fates:
-        tell("The file holds no events. If it should, the command that wrote it failed.")
+    if fates.keys() <= {"unreadable"}:
+        tell("The file holds no events. It must be JSON Lines from `events --json` or `export`, not CSV.")
     click.echo(", ".join(f"{fates[fate]:,} {fate}" for fate in [*Fate, "unreadable"]))
     if fates["withheld"]:
         tell(f"Left out, because their player had turned sharing off: {fates['withheld']:,}.")
@@ -63,9 +63,9 @@ def export(kind: str) -> None:
         sys.stdout.reconfigure(encoding="utf-8", newline="")
     try:
         if kind == "csv":
-            export_csv(database, sys.stdout)
+            count = export_csv(database, sys.stdout)
         else:
-            export_lines(database, sys.stdout, Signer.from_environment())
+            count = export_lines(database, sys.stdout, Signer.from_environment())
         sys.stdout.flush()
     except BrokenPipeError:
         raise
@@ -73,6 +73,7 @@ def export(kind: str) -> None:
         raise click.ClickException(
             f"The export is not complete ({error.strerror}): make room for it."
         ) from None
+    tell(f"Records exported from {database.name}: {count:,}.")
 
 
 @click.command()
@@ -81,12 +82,13 @@ def erase(player: str) -> None:
     """Forget a player, by their playerId, for good: later events of theirs are dropped too."""
     if not player.strip():
         raise click.ClickException("The player id is empty: a player finds theirs in the game's settings.")
-    sessions, letters = erasing.erase(open_store(), player.strip())
+    database = open_store()
+    sessions, letters = erasing.erase(database, player.strip())
     click.echo(
-        f"Erased {sessions:,} sessions and {letters:,} dead letters. Later events with this id are dropped."
+        f"Erased sessions: {sessions:,}; dead letters: {letters:,}. Later events with this id are dropped."
     )
     if not sessions + letters:
-        tell("Nothing had that id. It is the playerId, not the nickname, and its case matters.")
+        tell(f"Nothing in {database.name} had that id. Give the playerId, in its own case, not the nickname.")
 
 
 COMMANDS = (import_, export, erase)

@@ -54,7 +54,8 @@ def show(number: int, as_json: bool) -> None:
     """Show one whole. To mend it by hand, edit `raw` or `headers` in its JSON, and `import` that."""
     [(_, (envelope, received_at, reason))] = _chosen(open_store(), (number,), every=False)
     if as_json:
-        click.echo(write_line(envelope, receivedAt=received_at.isoformat(), reason=reason))
+        # With no `body`, which `import` would pass over, there is only one place to edit.
+        click.echo(write_line(envelope, receivedAt=received_at.isoformat(), reason=reason, with_body=False))
         return
     lines = [f"Received: {received_at:%Y-%m-%d %H:%M:%S} UTC", f"Reason:   {reason}", "Headers:"]
     lines += [f"  {name}: {value}" for name, value in envelope.headers.items()]

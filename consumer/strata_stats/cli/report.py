@@ -40,7 +40,9 @@ def report(
         click.echo(figures.model_dump_json(ensure_ascii=True))
         return
     click.echo(_as_text(figures))
-    if not figures.sessions:
+    if not figures.sessions and any(scope):
+        tell(f"No session in {database.name} matches those options.")
+    elif not figures.sessions:
         tell(f"No sessions in {database.name}: run `strata-stats consume`, or `strata-stats import FILE`.")
 
 

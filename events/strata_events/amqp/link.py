@@ -78,7 +78,7 @@ def _explain(error: OSError | AMQPError, dsn: Dsn) -> BrokerError:
         case NotAllowed() if "vhost" in said:
             return BrokerRefusedError(
                 f"{broker} has no virtual host {dsn.vhost!r} for this user: "
-                "correct the DSN, or create it with `rabbitmqctl add_vhost` and grant access."
+                "correct the DSN, whose path is /%2f/EXCHANGE for the default one, or create it."
             )
         case AccessRefused():
             return BrokerRefusedError(f"{broker} denied access ({said}): see `rabbitmqctl set_permissions`.")
@@ -97,6 +97,8 @@ def _explain(error: OSError | AMQPError, dsn: Dsn) -> BrokerError:
                 f"{broker} has a certificate that is not trusted ({error.verify_message}): "
                 "use the host name on the certificate, and add ?cacert=FILE for a private CA."
             )
+        case ssl.SSLError() if "WRONG_VERSION_NUMBER" in said:
+            return BrokerRefusedError(f"{broker} does not speak TLS there: use its TLS port, or amqp://.")
         case FileNotFoundError():
             return BrokerRefusedError("A certificate file is missing: check cacert, cert and key in the DSN.")
         case TimeoutError():

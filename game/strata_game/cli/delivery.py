@@ -39,7 +39,11 @@ def events(as_json: bool) -> None:
 @click.argument("dsn", required=False)
 @click.option("--yes", "-y", is_flag=True, help="Also send what is waiting, without asking.")
 def connect(dsn: str | None, yes: bool) -> None:
-    """Turn sharing on. The default DSN is the broker of `docker compose up`."""
+    """Turn sharing on.
+
+    With no DSN it uses EVENT_TRANSPORT_DSN, or else the last one given, or else the broker of
+    `docker compose up`, which is amqp://127.0.0.1.
+    """
     from strata_events.amqp.dsn import Dsn
     from strata_events.amqp.sender import Sender
 
@@ -111,7 +115,7 @@ def _send(saves: Saves) -> None:
 
 def _describe(entry: Entry) -> str:
     body = json.loads(entry.envelope.body)
-    game = f"stage {body['stage']}, {body['outcome']}, {counted(body['turns'], 'pulse')}"
+    game = f"{body['mode']}, stage {body['stage']}, {body['outcome']}, {counted(body['turns'], 'pulse')}"
     return f"{entry.state:<10} {body['completedAt']}  {entry.envelope.message_id}  {game}"
 
 

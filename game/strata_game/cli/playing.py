@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from datetime import date
 from itertools import accumulate
 
@@ -127,6 +128,14 @@ def _day(text: str | None, today: date) -> date | None:
 def _choose(code: str, stage: int | None, seed: int | None, day: date | None) -> Setup | None:
     if sum([bool(code), stage is not None or seed is not None, day is not None]) > 1:
         raise click.ClickException("That names more than one board: give a code, or --stage, or --daily.")
+    if code.lower() == "daily" or (len(code) == 1 and code.isdigit()):
+        raise click.ClickException(
+            f"That is not a code: did you mean {'--stage ' if code.isdigit() else '--'}{code}?"
+        )
+    if re.search(r" [a-e][1-5]$", code):
+        raise click.ClickException(
+            'The moves have run into the code: put them in quotes, as in --moves "b2 b2".'
+        )
     if code:
         return Setup.as_typed(read_code(code))
     if day:

@@ -13,7 +13,8 @@ from strata_game.setups import Setup
 from strata_game.ui.jobs import Job
 from strata_game.ui.scene import Scene
 from strata_game.ui.scenes.home import Home
-from strata_game.ui.scenes.learning import Lessons, Notice
+from strata_game.ui.scenes.learning import Lessons
+from strata_game.ui.scenes.notice import Notice, Question
 from strata_game.ui.scenes.play import Exhausted, Playing, Won
 from strata_game.ui.scenes.playback import Replay, Watching
 from strata_game.ui.sitting import Sitting
@@ -57,7 +58,7 @@ class App:
         """At a board to play, at a past session to watch, or else at home, or the lessons on a first run."""
         self.go_home()
         if isinstance(first, Setup):
-            self.play(first)
+            self._sit(self.game.begin(first))
         elif first:
             self.open(Replay(self, first))
         elif not self.game.saves.settings.taught:
@@ -79,8 +80,18 @@ class App:
         self._set_scenes(Home(self))
 
     def play(self, setup: Setup) -> None:
-        self.put_down()
-        self._sit(self.game.begin(setup))
+        """Asks first if that would end a game which is waiting out of sight."""
+
+        def begin() -> None:
+            self.put_down()
+            self._sit(self.game.begin(setup))
+
+        waiting = self.game.displaced_by(setup)
+        if waiting and waiting.touched and not (self.sitting and self.sitting.session.id == waiting.id):
+            message = f"Your game of {waiting.setup.series} is still waiting. Another board ends it."
+            self.open(Question(self, message, "End it and play", begin))
+        else:
+            begin()
 
     def deal(self, choose: Callable[[], Setup]) -> None:
         self.work("Dealing...", choose, self.play)

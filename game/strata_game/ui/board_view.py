@@ -8,7 +8,7 @@ from pygame import Rect, Surface
 from strata_game.ui import paint, terrain, theme
 from strata_game.ui.paint import Point
 from strata_game.ui.projection import BACK_TO_FRONT, SLOPE, Projection, voxels
-from strata_game.ui.terrain import LEVELS, Kind
+from strata_game.ui.terrain import LEVELS
 from strata_rules.board import Board, Level
 from strata_rules.grid import CELLS, EVERYWHERE, SIZE, Bitboard, Cell, cell_at, cells_in, place_of, ripples
 
@@ -94,8 +94,6 @@ class BoardView:
             is_lit = bool(charged >> cell & 1) and now >= self._lights.get(cell, -math.inf)
             height = self._height(cell, now) + self._wave(cell, now)
             kind = terrain.kind_of(board, cell, is_lit)
-            if kind is Kind.TARGET and is_lit:
-                kind = Kind.SOURCE
             terrain.draw_column(surface, kind, step, projection.at(*place_of(cell)), height)
             tops[cell] = top = projection.at(*place_of(cell), height)
             if cell == self.marked:
@@ -106,7 +104,7 @@ class BoardView:
                 _centre(surface, terrain.outline(step, theme.TEXT, 0.06), top)
         for cell in cells_in(previewed):
             x, y = tops[cell]
-            _centre(surface, terrain.badge(LEVELS[(board.level(cell) + 1) % 3], step), (x, y - 0.5 * step))
+            _centre(surface, terrain.badge(LEVELS[(board.level(cell) + 1) % 3], step), (x, y - 0.42 * step))
         self._draw_debris(surface, now)
         if self._labelled:
             self._draw_labels(surface)
@@ -165,10 +163,10 @@ class BoardView:
         pixels = max(11, round(0.27 * projection.step))
         for index in CELLS[:SIZE]:
             _centre(
-                surface, paint.text("abcde"[index], pixels, theme.DISABLED), projection.at(index, SIZE - 0.3)
+                surface, paint.text("abcde"[index], pixels, theme.QUIET), projection.at(index, SIZE - 0.35)
             )
             _centre(
-                surface, paint.text(str(index + 1), pixels, theme.DISABLED), projection.at(SIZE - 0.3, index)
+                surface, paint.text(str(index + 1), pixels, theme.QUIET), projection.at(SIZE - 0.35, index)
             )
 
 

@@ -63,9 +63,8 @@ class Page:
     ) -> None:
         """One line, made smaller if it must be."""
         room, pixels = self.pixels(box), round(size * self.scale)
-        while pixels > 6 and paint.font(pixels).size(words)[0] > room.width:
-            pixels -= 1
-        picture = paint.text(words, pixels, colour)
+        while (picture := paint.text(words, pixels, colour)).width > room.width and pixels > 6:
+            pixels = min(pixels - 1, pixels * room.width // picture.width)
         self.labels.append(
             Label(words, pixels, picture, picture.get_rect(**{align: getattr(room, align)}), room)
         )

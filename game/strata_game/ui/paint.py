@@ -15,20 +15,24 @@ Point: TypeAlias = tuple[float, float]
 
 _OVERSAMPLING = 2
 _BUNDLED_FONT_SCALE = 0.6875
+_EVEN_FONT_PIXELS = 40
 
 
 @lru_cache(maxsize=24)
-def font(pixels: int) -> pygame.Font:
+def _font(pixels: int) -> pygame.Font:
     """The bundled font, so that the game looks the same on every machine."""
     return pygame.Font(None, math.ceil(pixels / _BUNDLED_FONT_SCALE))
 
 
 @lru_cache(maxsize=128)
 def text(words: str, pixels: int, colour: Colour, wrap: int = 0, centred: bool = False) -> Surface:
-    face = font(pixels)
+    # At small sizes this font spaces its letters unevenly, so those are drawn large and shrunk.
+    scale = math.ceil(_EVEN_FONT_PIXELS / max(pixels, 12))
+    face = _font(pixels * scale)
     face.align = pygame.FONT_CENTER if centred else pygame.FONT_LEFT
-    face.set_linesize(round(pixels * 1.3) if wrap else face.get_height())
-    return face.render(words, True, colour, wraplength=wrap)
+    face.set_linesize(round(pixels * scale * 1.3) if wrap else face.get_height())
+    large = face.render(words, True, colour, wraplength=wrap * scale)
+    return pygame.transform.smoothscale_by(large, 1 / scale) if words else Surface((0, 0))
 
 
 def smooth(size: Point, under: Colour, draw: Callable[[Surface, float], object]) -> Surface:

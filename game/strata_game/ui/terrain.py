@@ -25,6 +25,7 @@ class Kind(Enum):
     BEDROCK = theme.STONE
     SOURCE = blend(theme.STONE, theme.GOLD, 0.16)
     TARGET = blend(theme.STONE, theme.CYAN, 0.12)
+    LINKED = blend(theme.CHARGED, theme.CYAN, 0.25)
 
 
 LEVELS = (Kind.LOW, Kind.RESONANT, Kind.HIGH)
@@ -32,7 +33,8 @@ LEVELS = (Kind.LOW, Kind.RESONANT, Kind.HIGH)
 
 def kind_of(board: Board, cell: Cell, charged: bool) -> Kind:
     if board.stone >> cell & 1:
-        return Kind.SOURCE if cell == board.source else Kind.TARGET if cell == board.target else Kind.BEDROCK
+        anchors = {board.source: Kind.SOURCE, board.target: Kind.LINKED if charged else Kind.TARGET}
+        return anchors.get(cell, Kind.BEDROCK)
     return Kind.CHARGED if charged else LEVELS[board.level(cell)]
 
 
@@ -44,7 +46,7 @@ def draw_column(surface: Surface, kind: Kind, step: int, base: Point, height: fl
     shown = bottom - middle
     surface.blit(sides, (left, middle), (0, sides.height - shown, sides.width, shown))
     surface.blit(top, (left, middle - top.height // 2))
-    if kind in (Kind.SOURCE, Kind.TARGET):
+    if kind in (Kind.SOURCE, Kind.TARGET, Kind.LINKED):
         gem = crystal(kind, step)
         surface.blit(gem, gem.get_rect(midbottom=(base[0], middle + 0.24 * step)))
 
@@ -58,7 +60,7 @@ def _diamond(surface: Surface, share: float = 1) -> list[Point]:
     return [(x - x * share, y), (x, y - y * share), (x + x * share, y), (x, y + y * share)]
 
 
-@lru_cache(maxsize=24)
+@lru_cache(maxsize=32)
 def _top(kind: Kind, step: int) -> Surface:
     def draw(large: Surface, scale: float) -> None:
         pygame.draw.polygon(large, blend(kind.value, _WHITE, 0.2), _diamond(large))
@@ -92,11 +94,11 @@ def draw_mark(surface: Surface, kind: Kind, centre: Point, unit: float) -> None:
             for shift in (-0.24, -0.08, 0.08, 0.24):
                 crack = points((shift - 0.24, (shift + 0.24) * SLOPE), (shift + 0.24, (shift - 0.24) * SLOPE))
                 pygame.draw.line(surface, dark, crack[0], crack[1], max(1, round(0.06 * unit)))
-        case Kind.SOURCE | Kind.TARGET:
+        case Kind.SOURCE | Kind.TARGET | Kind.LINKED:
             pygame.draw.polygon(surface, dark, _diamond(surface, 0.55))
 
 
-@lru_cache(maxsize=24)
+@lru_cache(maxsize=32)
 def _sides(kind: Kind, step: int) -> Surface:
     width, tile_height = _tile_size(step)
 

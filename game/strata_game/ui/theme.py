@@ -21,7 +21,7 @@ LOW: Colour = (72, 56, 108)
 RESONANT: Colour = (40, 146, 156)
 HIGH: Colour = (200, 172, 138)
 CHARGED: Colour = (255, 222, 120)
-STONE: Colour = (62, 66, 78)
+STONE: Colour = (76, 80, 92)
 
 
 def blend(start: Colour, end: Colour, share: float) -> Colour:

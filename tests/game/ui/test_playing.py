@@ -1,9 +1,11 @@
 import random
 import threading
+from functools import partial
 
 import pygame
 import pytest
 
+from strata_game.result import share_text
 from strata_game.ui.app import SCENES
 from strata_game.ui.projection import SLOPE
 from strata_game.ui.sound import Sounds
@@ -153,6 +155,35 @@ def test_settings_ask_about_what_is_waiting(player, choice, state):
     assert [entry.state for entry in entries(player.saves)] == [state]
 
 
+def test_a_waiting_game_is_not_ended_unasked(player):
+    player.pulse(C1)
+    player.key("escape", "s", "1")
+    assert (player.scene, entries(player.saves)) == ("Question", [])
+    player.key("return")
+    assert (player.session.setup.series, bodies(player.saves)[0]["outcome"]) == ("Stage 1", "abandoned")
+
+
+def test_help_on_a_daily_is_asked_about_once_and_a_won_daily_shows_its_win(player):
+    player.key("escape", "d", "s", "escape")
+    assert player.session.hints == 0
+    player.key("h", "return", "s", "escape")
+    assert (player.session.hints, "HELPED" in player.words) == (2, True)
+    player.key("escape", "c")
+    assert player.session.setup.mode == "daily"
+    win(player)
+    player.key("escape", "d")
+    assert player.scene == "Replay"
+
+
+def test_a_shared_result_can_be_pasted_as_a_code(player, monkeypatch):
+    win(player)
+    monkeypatch.setattr(pygame.scrap, "get_text", partial(share_text, player.session))
+    player.key("escape", "e")
+    player.key("v", mod=pygame.KMOD_CTRL)
+    player.key("return")
+    assert player.session.setup == BOARD
+
+
 def test_skipping_the_lessons_is_remembered(home):
     player = Player(home, taught=False)
     assert player.scene == "Lessons"
@@ -185,6 +216,9 @@ def test_a_hundred_thousand_random_inputs_leave_one_event_for_each_touched_close
         point = chance.randrange(width), chance.randrange(height)
         if luck < 0.55:
             player.send(pygame.MOUSEMOTION, pos=point)
+        elif luck < 0.6 and player.scene == "Playing" and chance.random() < 0.5:
+            marked = player.app.scene.view.marked  # Luck alone would hardly ever win.
+            player.key("h") if marked is None else player.pulse(marked)
         elif luck < 0.85:
             player.click(point, touch=luck < 0.6)
         elif luck < 0.98:

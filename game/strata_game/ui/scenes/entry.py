@@ -1,5 +1,6 @@
 """Typing, with keys on the screen for those who have only a pointer."""
 
+import re
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -71,7 +72,9 @@ class CodeEntry(Entry):
     prompt = "Every board has a code, such as 13000-001AX, at the top of its screen. Type or paste one."
 
     def type_text(self, text: str) -> None:
-        super().type_text(text.upper())
+        # A friend's shared result can be pasted whole.
+        code = re.search(r"\b\w{5}-\w{5}\b", text)
+        super().type_text((code[0] if code else text).upper())
 
     def accept(self) -> None:
         self.app.deal(partial(Setup.as_typed, read_code(self.text)))

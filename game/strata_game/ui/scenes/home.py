@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from functools import partial
 from typing import TYPE_CHECKING
 
-from strata_game.record import read_record
+from strata_game.record import daily_win, read_record
 from strata_game.result import counted
 from strata_game.setups import Setup
 from strata_game.ui import theme
@@ -14,6 +14,7 @@ from strata_game.ui.scene import BUTTON_HEIGHT, Scene
 from strata_game.ui.scenes.entry import CodeEntry
 from strata_game.ui.scenes.learning import Help
 from strata_game.ui.scenes.paged import Paged
+from strata_game.ui.scenes.playback import Replay
 from strata_game.ui.scenes.record import YourRecord
 from strata_game.ui.scenes.settings import Settings
 from strata_rules.build import build
@@ -46,7 +47,7 @@ class Home(Scene):
         rows = [
             Button(
                 f"Daily #{daily_number(today)}: {archetype_of(today).name}",
-                lambda: app.deal(partial(Setup.for_day, today)),
+                self._open_daily,
                 ("d",),
                 self._daily_detail(),
                 self._record.stars_by_day.get(today),
@@ -84,9 +85,17 @@ class Home(Scene):
         game = self.app.game
         self._minute, self._today = game.clock().replace(second=0), game.today
         self._record = read_record(game.saves, self._today)
-        held = game.saves.open_sessions().values()
-        # Today's daily has a button of its own, so any other open game comes first.
-        self._open = max(held, key=lambda each: (each.setup.daily_date != self._today, each.id), default=None)
+        self._held = list(game.saves.open_sessions().values())
+        self._open = max(reversed(self._held), key=lambda session: session.touched, default=None)
+
+    def _open_daily(self) -> None:
+        """Once it is won, show that win, from where it can be shared or played again."""
+        app, today = self.app, self._today
+        is_under_way = any(session.setup.daily_date == today and session.touched for session in self._held)
+        if not is_under_way and (win := daily_win(app.game.saves, today)):
+            app.open(Replay(app, win))
+        else:
+            app.deal(partial(Setup.for_day, today))
 
     def _daily_detail(self) -> str:
         midnight = datetime.combine(self._today + timedelta(1), time(), UTC)

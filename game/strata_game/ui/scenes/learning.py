@@ -1,4 +1,4 @@
-"""The lessons of a first run, the help page, and notices."""
+"""The lessons of a first run, and the help page."""
 
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -30,20 +30,20 @@ class Lesson(NamedTuple):
 LESSONS = (
     Lesson(
         "The cycle",
-        "Each pulse steps a column on. Pulse the outlined one until it is resonant.",
-        "Charge flows through resonant columns. Bring it from gold to cyan, and you win.",
+        "Click or tap the outlined column to pulse it. Keep going until it turns resonant.",
+        "A resonant column beside the gold crystal lights up with charge. Charge the cyan one to win.",
         "_____ _____ _S^T_ _____ _____",
     ),
     Lesson(
         "The cross",
-        "A pulse also steps the four neighbours. Pulse the middle column.",
+        "A pulse also changes the four neighbours. The badges show how. Pulse the middle column.",
         "Five columns moved at once: the low ones rose, and the high ones collapsed.",
         "_____ __^__ S...T __^__ _____",
     ),
     Lesson(
         "The link",
         "Now find it yourself. High columns need two pulses to come round to resonant.",
-        "That is the whole game. The fewer pulses you use, the more stars you earn.",
+        "That is the whole game. Pulses are limited, and par, the fewest that win, earns three stars.",
         "_____ _^.^_ S^^^T _.^._ _____",
         guided=False,
     ),
@@ -76,6 +76,8 @@ class Lessons(Scene):
         page.paragraph(top, words, 15, theme.GOLD if board.won else theme.TEXT)
         if self._index + 1 < len(LESSONS):
             onward = Button("Next", partial(self._begin, self._index + 1), ("return",), primary=True)
+        elif self.app.sitting:
+            onward = Button("Done", partial(self._leave, playing=False), ("return",), primary=True)
         else:
             onward = Button("Play stage 1", partial(self._leave, playing=True), ("return",), primary=True)
         skip = Button("Skip", partial(self._leave, playing=False), ("escape",))
@@ -107,7 +109,7 @@ class Lessons(Scene):
 
     def _leave(self, playing: bool) -> None:
         self.app.game.saves.change_settings(taught=True)
-        self.app.go_home()
+        self.app.back()
         if playing:
             self.app.deal(partial(Setup.for_stage, 1))
 
@@ -122,13 +124,10 @@ _KINDS = {
 
 class Help(Scene):
     def compose(self, page: Page) -> None:
-        app = self.app
-        box = self.titled(
-            page, "How to play", [Button("Lessons", self._teach, ("l",), enabled=not app.sitting)]
-        )
+        box = self.titled(page, "How to play", [Button("Lessons", self._teach, ("l",))])
         rules = (
             "Link the crystals through resonant columns that share a side. "
-            "A pulse steps a column and its four neighbours on:"
+            "A pulse steps a column and its four neighbours through the cycle:"
         )
         page.paragraph(take(box, 58), rules, 14, theme.TEXT)
         figures.cycle(page, take(box, 58))
@@ -147,14 +146,3 @@ class Help(Scene):
 
     def _teach(self) -> None:
         self.app.open(Lessons(self.app))
-
-
-class Notice(Scene):
-    def __init__(self, app: "App", message: str) -> None:
-        super().__init__(app)
-        self.message = message
-
-    def compose(self, page: Page) -> None:
-        box = page.column().inflate(0, -260)
-        page.button(take_bottom(box, BUTTON_HEIGHT), Button("OK", self.app.back, ("escape",), primary=True))
-        page.paragraph(box, self.message, 16, theme.TEXT, centred=True)

@@ -1,5 +1,6 @@
 """The scenes of a session that is being played, has run out of pulses, or is won."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ from strata_game.ui import figures, theme
 from strata_game.ui.page import Button, Page, split, take, take_bottom
 from strata_game.ui.scene import BUTTON_HEIGHT, Scene
 from strata_game.ui.scenes.learning import Help
+from strata_game.ui.scenes.notice import Question
 from strata_game.ui.scenes.playback import Replay
 from strata_game.ui.scenes.share import Share
 from strata_game.ui.sitting import Sitting
@@ -33,12 +35,14 @@ class AtTheBoard(Scene):
         session = self.sitting.session
         setup, left = session.setup, session.board.pulses_left
         top, bottom = self.beside_board(page, above=102, below=232 if page.wide else 174)
-        self.heading(
-            page, top, f"{setup.series.upper()} · {setup.code}", setup.name, (str(left), "pulses left")
-        )
+        series = f"{setup.series.upper()} · {setup.code}{' · HELPED' if session.hints else ''}"
+        self.heading(page, top, series, setup.name, (str(left), "pulse left" if left == 1 else "pulses left"))
         page.line(take(top, 18, gap=4), setup.lesson, 13, theme.QUIET)
         figures.budget(page, top, len(session.moves), setup.puzzle.stage.budget, setup.par)
         return bottom
+
+    def another(self) -> Button:
+        return Button("New board", lambda: self.deal(self.sitting.session.setup.puzzle.stage.number), ("n",))
 
     def deal(self, stage_number: int) -> None:
         self.app.deal(partial(Setup.for_stage, stage_number))
@@ -54,15 +58,15 @@ class Playing(AtTheBoard):
         is_stuck = not session.board.pulses_left
         leaving = [
             Button("Restart", lambda: app.restart(sitting), ("r",)),
-            Button("New board", lambda: self.deal(session.setup.puzzle.stage.number), ("n",)),
+            *([] if session.setup.daily_date else [self.another()]),
             Button("Help", lambda: app.open(Help(app)), ("f1",)),
             Button("Home", app.go_home, ("escape",)),
         ]
         playing = [
             self._logging("Undo", "undo", "u", "z", "backspace")._replace(primary=is_stuck),
             self._logging("Redo", "redo", "y"),
-            Button("Hint", sitting.ask_for_hint, ("h",)),
-            self._logging("Solution", "reveal", "s"),
+            Button("Hint", partial(self._help, "Give a hint", sitting.ask_for_hint), ("h",)),
+            Button("Solution", partial(self._help, "Show it", partial(sitting.act, "reveal")), ("s",)),
         ]
         page.row(take_bottom(box, BUTTON_HEIGHT, gap=6), leaving, gap=6)
         page.row(take_bottom(box, BUTTON_HEIGHT, gap=6), playing, gap=6)
@@ -80,6 +84,15 @@ class Playing(AtTheBoard):
             self.app.sounds.play("refused")
         else:
             self.sitting.act(CELL_NAMES[cell])
+
+    def _help(self, yes: str, give: Callable[[], None]) -> None:
+        """A daily comes once, so one stray key must not spoil it."""
+        session = self.sitting.session
+        if session.setup.daily_date and not session.hints:
+            cost = "With help, this daily earns one star and stays off leaderboards. Your streak is safe."
+            self.app.open(Question(self.app, cost, yes, give))
+        else:
+            give()
 
     def _logging(self, label: str, action: str, *keys: str) -> Button:
         def act() -> None:
@@ -102,7 +115,7 @@ class Playing(AtTheBoard):
         if ghost and made:
             then = ghost[min(made, len(ghost) - 1)]
             return f"{gap} · your best run {f'was {then} short' if then else 'had won'}", theme.CYAN
-        return (f"{gap} of the link" if made else "Link gold to cyan with resonant columns"), theme.TEXT
+        return (f"{gap} of the link" if made else "Link the crystals with resonant columns"), theme.TEXT
 
 
 class Exhausted(Playing):
@@ -121,7 +134,7 @@ class Won(AtTheBoard):
         stage = session.setup.puzzle.stage.number
         home = Button("Home", app.go_home, ("escape",))
         share = Button("Share", lambda: app.open(Share(app, session)), ("s",))
-        another = Button("New board", lambda: self.deal(stage), ("n",))
+        another = self.another()
         if session.setup.daily_date:
             main = [share._replace(primary=True)]
         elif stage < len(STAGES):
@@ -134,7 +147,7 @@ class Won(AtTheBoard):
         others = [
             Button("Restart", lambda: app.restart(sitting), ("r",)),
             Button("Replay", lambda: app.open(Replay(app, session)), ("p",)),
-            another if session.setup.daily_date else share,
+            *([] if session.setup.daily_date else [share]),
             home,
         ]
         page.row(take_bottom(box, BUTTON_HEIGHT, gap=6), others, gap=6)

@@ -120,7 +120,7 @@ class Replay(Playback):
         return [
             Button("Back", app.back, ("escape",)),
             Button("Share", lambda: app.open(Share(app, session)), ("s",)),
-            Button("Play it", lambda: app.play(session.setup), ("p",)),
+            Button("Play again", lambda: app.play(session.setup), ("p",)),
         ]
 
 

@@ -21,7 +21,13 @@ class Settings(Scene):
         app, saves = self.app, self.app.game.saves
         now = saves.settings
         calm = partial(saves.change_settings, reduced_motion=not now.reduced_motion)
-        shares = _on_or_off(sharing.destination(saves) is not None)
+        shares = (
+            "On"
+            if sharing.destination(saves)
+            else "Off"
+            if now.sharing == "off"
+            else "Not set up: nothing is sent"
+        )
         box = self.titled(page, "Settings")
         for button in (
             Button("Sound", partial(self._switch_sound, not now.sound), ("s",), _on_or_off(now.sound)),
@@ -30,7 +36,7 @@ class Settings(Scene):
                 "Nickname", lambda: app.open(NicknameEntry(app, now.nickname)), ("n",), now.nickname or "None"
             ),
             Button("Player id", lambda: app.open(PlayerId(app)), ("i",), now.player_id),
-            Button("Sharing", lambda: app.open(Sharing(app)), ("h",), shares),
+            Button("Sharing with a statistics server", lambda: app.open(Sharing(app)), ("h",), shares),
         ):
             page.button(take(box, 60), button)
 

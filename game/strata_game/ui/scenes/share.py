@@ -19,7 +19,9 @@ class Share(Scene):
     def __init__(self, app: "App", session: Session) -> None:
         super().__init__(app)
         self._session = session
-        self._news = "It gives no move away: the bars only show how near each pulse came."
+        self._news = (
+            "It gives no move away. Each bar is a pulse: green came nearer the link, and red moved away."
+        )
 
     def compose(self, page: Page) -> None:
         actions = [
