@@ -6,6 +6,7 @@ import sqlite3
 import pytest
 
 from strata_events.amqp.dsn import Dsn
+from strata_events.amqp.sender import UNROUTED
 from strata_events.outbox import Outbox
 from strata_events.relay import deliver
 from strata_game.courier import Courier
@@ -131,3 +132,10 @@ def test_the_courier_keeps_trying_until_a_queue_is_bound(route, home, programs):
     eventually(lambda: "No queue is bound" in (outbox.backlog()[1] or ""))
     route.declare()
     eventually(lambda: states(outbox) == ["delivered"])
+
+
+def test_a_whole_page_that_is_returned_stays_in_the_outbox_with_the_reason(route, home):
+    route.bind("other", key="other.key")
+    outbox = fill(home, [envelope(padding="x" * 600) for _ in range(1200)])
+    assert deliver(outbox, Dsn.parse(route.dsn)) == (0, UNROUTED)
+    assert outbox.backlog() == (1200, UNROUTED)
