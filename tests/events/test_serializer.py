@@ -120,3 +120,9 @@ def test_backoff_doubles_with_jitter_up_to_its_limit():
         waits = {backoff(failures, longest=60) for _ in range(20)}
         assert len(waits) > 1
         assert longest / 2 <= min(waits) <= max(waits) <= longest
+
+
+def test_of_several_secrets_the_first_signs(monkeypatch):
+    monkeypatch.setenv("STRATA_SIGNING_SECRET", "test-secret, older,")
+    message = envelope()
+    assert Signer.from_environment().sign(message) == SIGNER.sign(message)

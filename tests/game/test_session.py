@@ -9,7 +9,7 @@ from strata_game.errors import IllegalActionError
 from strata_game.hints import hint_for
 from strata_game.phases import PHASES, Phase, PhaseTable, Transition
 from strata_game.result import share_text
-from strata_game.session import Action, Session
+from strata_game.session import Action, Session, stars
 from strata_rules.errors import RefusedPulseError
 from strata_rules.notation import CELL_NAMES
 from strata_rules.pulse import positions
@@ -25,7 +25,7 @@ def fold(actions, session=FRESH):
 
 
 @pytest.mark.parametrize(
-    ("actions", "phase", "stars"),
+    ("actions", "phase", "earned"),
     [
         (WIN, Phase.WON, 3),
         (f"e5 undo {WIN}", Phase.WON, 3),
@@ -39,8 +39,8 @@ def fold(actions, session=FRESH):
         ("c1 suspend resume leave", Phase.ABANDONED, 0),
     ],
 )
-def test_the_log_decides_the_phase_and_the_stars(actions, phase, stars):
-    assert (fold(actions).phase, fold(actions).stars) == (phase, stars)
+def test_the_log_decides_the_phase_and_the_stars(actions, phase, earned):
+    assert (fold(actions).phase, fold(actions).stars) == (phase, earned)
 
 
 @pytest.mark.parametrize(
@@ -104,3 +104,7 @@ def test_a_faulty_table_is_refused_when_it_is_defined(extra, fault):
         PhaseTable(
             Phase.PLAYING, [Phase.WON], [Transition(Phase.PLAYING, "win", Phase.WON), Transition(*extra)]
         )
+
+
+def test_stars_fall_away_with_each_pulse_over_par():
+    assert [stars(True, over_par, hints=0) for over_par in range(4)] == [3, 2, 2, 1]

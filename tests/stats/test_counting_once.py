@@ -8,6 +8,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from strata_events.envelope import Envelope
+from strata_events.signing import Signer
 from strata_stats.errors import StoreError
 from strata_stats.figures import Scope
 from strata_stats.store import dead_letters, erasing, tables, totals
@@ -140,3 +141,15 @@ def test_a_store_from_release_1_0_opens_whole(programs, home):
 def test_a_fault_of_our_own_makes_a_dead_letter_and_not_a_crash(database, monkeypatch):
     monkeypatch.setattr("strata_stats.arrivals.verify", None)
     assert take(database, envelope()) == ["dead"]
+
+
+def test_a_forged_copy_does_not_take_the_place_of_a_signed_dead_letter(database):
+    signed = Signer("not known yet").sign(FIRST)
+    take(database, FIRST, signed, signed, signer=Signer("s"))
+    assert [letter.envelope for _, letter in dead_letters.read(database)] == [FIRST, signed]
+
+
+def test_repeats_inside_a_batch_cost_no_second_transaction(database, monkeypatch):
+    transactions, writing = [], database.writing
+    monkeypatch.setattr(database, "writing", lambda: transactions.append(1) or writing())
+    assert (take(database, FIRST, FIRST), transactions) == (["stored", "duplicate"], [1])
