@@ -15,11 +15,11 @@ from strata_stats.store.database import Database
 from strata_stats.store.dump import Erasure, Stored, everything
 
 _CSV_COLUMNS = (
-    *("messageId", "correlationId", "causationId", "receivedAt", "verdict", "verdictReason"),
-    *("gameId", "seed", "stage", "outcome", "turns", "durationMs", "sessionId", "playerId", "playerName"),
-    *("startedAt", "completedAt", "mode", "dailyDate", "attempt", "rulesVersion", "moves", "par", "undos"),
-    *("hints", "appVersion"),
-)
+    "messageId", "correlationId", "causationId", "receivedAt", "verdict", "verdictReason",
+    "gameId", "seed", "stage", "outcome", "turns", "durationMs", "sessionId", "playerId", "playerName",
+    "startedAt", "completedAt", "mode", "dailyDate", "attempt", "rulesVersion", "moves", "par", "undos",
+    "hints", "appVersion",
+)  # fmt: skip
 
 
 def export_lines(database: Database, out: IO[str], signer: Signer | None) -> int:

@@ -35,7 +35,12 @@ class Database:
         if self._file:
             options: dict[str, object] = {"timeout": patience, "isolation_level": None}
         else:
-            options = {"connect_timeout": _CONNECT_SECONDS, "client_encoding": "utf8"}
+            # A statement prepared while the table was small would keep that plan as it grew.
+            options = {
+                "connect_timeout": _CONNECT_SECONDS,
+                "client_encoding": "utf8",
+                "prepare_threshold": None,
+            }
         self._engine = create_engine(url, connect_args=options, pool_pre_ping=not self._file, max_overflow=-1)
         event.listen(
             self._engine, "connect", _prepare_sqlite if self._file else partial(_prepare_postgresql, patience)

@@ -25,7 +25,7 @@ def erase_by_hash(database: Database, hashes: set[str]) -> None:
     """Repeat another store's erasures, which means hashing every id in this one."""
     with database.writing(alone=True) as connection:
         _keep(connection, hashes)
-        everyone = select(sessions.c.player_id).where(sessions.c.player_id != "").distinct()
+        everyone = select(sessions.c.player_id).where(sessions.c.player_id.is_not(None)).distinct()
         found = connection.scalars(everyone.execution_options(yield_per=1000))
         players = [player for player in found if hash_player(player) in hashes]
         _remove(connection, players, lambda body: not hashes.isdisjoint(map(hash_player, players_in(body))))

@@ -19,12 +19,11 @@ def standings(database: Database, day: date, stage: int, seed: int) -> Standings
     # Any earlier try at the board uses up the first attempt: in any mode, lost, or forged.
     order = column.started_ms, func.coalesce(column.attempt, 1), column.message_id
     tries = select(
-        *(column.verdict, column.daily_day, column.started_ms, column.attempt, column.outcome, column.turns),
-        *(column.duration_ms, column.player_name, column.message_id),
+        sessions,
         case((column.hints > 0, 1), else_=0).label("helped"),
         func.row_number().over(partition_by=column.player_id, order_by=order).label("number"),
     ).where(column.seed == seed, column.started_ms.is_not(None), column.stage == stage)
-    tried = tries.where(column.game_id == GAME_ID, column.player_id != "").subquery().c
+    tried = tries.where(column.game_id == GAME_ID, column.player_id.is_not(None)).subquery().c
     entered = (
         tried.number == 1,
         func.coalesce(tried.attempt, 1) == 1,  # The first attempt's event may never have come.

@@ -106,13 +106,13 @@ def _row(arrival: Accepted) -> tuple[Any, ...]:
     completed_ms = times.to_ms(event.completed_at) if event.completed_at else None
     day = (received_ms if completed_ms is None else completed_ms) // times.MS_PER_DAY
     return (
-        *(message_id, correlation_id, causation_id, received_ms, day, verdict, reason),
-        *(event.game_id, event.seed, event.stage, event.outcome, event.turns, event.duration_ms),
-        *(event.session_id, event.player_id, event.player_name),
-        *(event.started_at and times.to_ms(event.started_at), completed_ms),
-        *(event.mode, event.daily_date and times.to_day(event.daily_date)),
-        *(event.attempt, event.par, event.undos, event.hints, body),
-    )
+        message_id, correlation_id, causation_id, received_ms, day, verdict, reason,
+        event.game_id, event.seed, event.stage, event.outcome, event.turns, event.duration_ms,
+        event.session_id, event.player_id, event.player_name,
+        event.started_at and times.to_ms(event.started_at), completed_ms,
+        event.mode, event.daily_date and times.to_day(event.daily_date),
+        event.attempt, event.par, event.undos, event.hints, body,
+    )  # fmt: skip
 
 
 def _count_duplicates(connection: Connection, count: int) -> None:

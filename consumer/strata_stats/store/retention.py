@@ -17,7 +17,12 @@ from strata_stats.store.tables import sessions
 def players(database: Database, scope: Scope, today: date) -> Players:
     column, other = sessions.c, sessions.alias("other").c
     visits = select(column.player_id, column.game_id, column.day).distinct()
-    visit = visits.where(counted(scope), column.player_id != "").cte("visits").prefix_with("MATERIALIZED").c
+    visit = (
+        visits.where(counted(scope), column.player_id.is_not(None))
+        .cte("visits")
+        .prefix_with("MATERIALIZED")
+        .c
+    )
     player = select(visit.player_id, visit.game_id, func.min(visit.day).label("day"))
     first = player.group_by(visit.player_id, visit.game_id).subquery().c
 

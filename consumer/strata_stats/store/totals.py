@@ -20,7 +20,9 @@ _OUTCOMES = ("won", "failed", "abandoned")
 def overview(database: Database, scope: Scope) -> Overview:
     groups = _column.day, _column.outcome, _column.verdict
     players = (
-        select(_column.player_id, _column.game_id).where(counted(scope), _column.player_id != "").distinct()
+        select(_column.player_id, _column.game_id)
+        .where(counted(scope), _column.player_id.is_not(None))
+        .distinct()
     )
     with database.reading() as connection:
         counts = connection.execute(
@@ -68,7 +70,7 @@ def stages(database: Database, scope: Scope) -> list[StageFigures]:
     in_order = func.coalesce(_column.completed_ms, _column.received_ms), _column.message_id
     number = func.row_number().over(partition_by=[_column.player_id, *stage], order_by=in_order)
     tries = select(_column.player_id, *stage, case((won, number)).label("winning_try"))
-    each_try = tries.where(counted(scope), _column.player_id != "").subquery().c
+    each_try = tries.where(counted(scope), _column.player_id.is_not(None)).subquery().c
     firsts = select(each_try.game_id, each_try.stage, func.min(each_try.winning_try).label("first_win"))
     player = firsts.group_by(each_try.player_id, each_try.game_id, each_try.stage).subquery().c
     by_player = select(

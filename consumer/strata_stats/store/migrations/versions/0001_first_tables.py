@@ -1,7 +1,5 @@
 """Sessions, dead letters, the count of duplicates, and erased players."""
 
-from typing import Any
-
 import sqlalchemy as sa
 from alembic import op
 
@@ -12,27 +10,33 @@ down_revision = None
 def upgrade() -> None:
     serial = sa.BigInteger().with_variant(sa.Integer, "sqlite")
     key = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
-    required: dict[str, Any] = {
-        "message_id": key,
-        "received_ms": sa.BigInteger(),
-        "day": sa.Integer(),
-        "verdict": key,
-        "game_id": key,
-        "seed": sa.BigInteger(),
-        "stage": sa.Integer(),
-        "outcome": key,
-        "turns": sa.Integer(),
-        "duration_ms": sa.BigInteger(),
-    }
     op.create_table(
         "sessions",
         sa.Column("id", serial, primary_key=True),
-        *(sa.Column(name, kind, nullable=False) for name, kind in required.items()),
-        *(sa.Column(name, key) for name in ("player_id", "mode")),
-        *(sa.Column(name, sa.BigInteger) for name in ("started_ms", "completed_ms")),
-        *(sa.Column(name, sa.Integer) for name in ("daily_day", "attempt", "par", "undos", "hints")),
-        *(sa.Column(name, key) for name in ("session_id", "correlation_id", "causation_id")),
-        *(sa.Column(name, sa.Text) for name in ("player_name", "verdict_reason")),
+        sa.Column("message_id", key, nullable=False),
+        sa.Column("received_ms", sa.BigInteger, nullable=False),
+        sa.Column("day", sa.Integer, nullable=False),
+        sa.Column("verdict", key, nullable=False),
+        sa.Column("game_id", key, nullable=False),
+        sa.Column("seed", sa.BigInteger, nullable=False),
+        sa.Column("stage", sa.Integer, nullable=False),
+        sa.Column("outcome", key, nullable=False),
+        sa.Column("turns", sa.Integer, nullable=False),
+        sa.Column("duration_ms", sa.BigInteger, nullable=False),
+        sa.Column("player_id", key),
+        sa.Column("mode", key),
+        sa.Column("started_ms", sa.BigInteger),
+        sa.Column("completed_ms", sa.BigInteger),
+        sa.Column("daily_day", sa.Integer),
+        sa.Column("attempt", sa.Integer),
+        sa.Column("par", sa.Integer),
+        sa.Column("undos", sa.Integer),
+        sa.Column("hints", sa.Integer),
+        sa.Column("session_id", key),
+        sa.Column("correlation_id", key),
+        sa.Column("causation_id", key),
+        sa.Column("player_name", sa.Text),
+        sa.Column("verdict_reason", sa.Text),
         sa.Column("body", sa.LargeBinary, nullable=False),
     )
     op.create_index("sessions_by_message", "sessions", ["message_id"], unique=True)
