@@ -44,7 +44,9 @@ def smooth(size: Point, under: Colour, draw: Callable[[Surface, float], object])
     large = Surface((width * _OVERSAMPLING, height * _OVERSAMPLING), pygame.SRCALPHA)
     large.fill((*under, 0))
     draw(large, _OVERSAMPLING)
-    return pygame.transform.smoothscale(large, (width, height))
+    picture = pygame.transform.smoothscale(large, (width, height))
+    picture.set_alpha(255, pygame.RLEACCEL)  # Most pixels are clear or solid, and then need no blending.
+    return picture
 
 
 @lru_cache(maxsize=1)
