@@ -12,10 +12,12 @@ The first total with a winner is par, and the number of bits left standing is th
 shortest wins. No prefix of a shortest win can end the game early: it would be a shorter win.
 
 Nothing here depends on luck. The largest job, 10 pulses on stage 5's 17 ground cells, has 1.8
-million candidates, which makes a vector 240 kB.
+million candidates. `_families` splits such jobs, so that no vector passes 40 kB.
 """
 
+from collections.abc import Iterator
 from functools import cache
+from itertools import product
 from typing import NamedTuple, TypeAlias
 
 from strata_rules.board import Board
@@ -25,6 +27,8 @@ from strata_rules.pulse import positions
 Vector: TypeAlias = int
 Count: TypeAlias = tuple[Vector, Vector]
 """A number modulo 3 for every candidate: those for whom it is 1, and those for whom it is 2."""
+
+_LARGE_TOTAL = 7
 
 
 class Solution(NamedTuple):
@@ -41,9 +45,11 @@ def solve(board: Board) -> Solution | None:
     """A shortest win within the pulses left, or `None` if there is none."""
     ground = list(cells_in(board.ground))
     for total in range(board.pulses_left + 1):
-        size, counts = _candidates(len(ground), total)
-        pulses = dict(zip(ground, counts, strict=True))
-        if winners := _winners(board, pulses, everyone=(1 << size) - 1):
+        families = (
+            (pulses, _winners(board, pulses, everyone)) for pulses, everyone in _families(ground, total)
+        )
+        if wins := [(pulses, winners) for pulses, winners in families if winners]:
+            pulses, winners = wins[0]
             chosen = winners & -winners
             moves = tuple(
                 cell
@@ -52,8 +58,21 @@ def solve(board: Board) -> Solution | None:
             )
             if not positions(board, moves)[-1].won:
                 raise AssertionError("the solver and the pulse function disagree")
-            return Solution(moves, winners.bit_count())
+            return Solution(moves, sum(winners.bit_count() for _, winners in wins))
     return None
+
+
+def _families(ground: list[Cell], total: int) -> Iterator[tuple[dict[Cell, Count], Vector]]:
+    """All the candidates of a total, with a vector of everyone: in one family, or if large, in 27.
+
+    Within a family, every candidate pulses the last three cells alike.
+    """
+    alike = 3 if total >= _LARGE_TOTAL else 0
+    for last_first in product(range(3), repeat=alike):
+        size, counts = _candidates(len(ground) - alike, total - sum(last_first))
+        everyone = (1 << size) - 1
+        constants = [((0, 0), (everyone, 0), (0, everyone))[times] for times in reversed(last_first)]
+        yield dict(zip(ground, counts + constants, strict=True)), everyone
 
 
 def _winners(board: Board, pulses: dict[Cell, Count], everyone: Vector) -> Vector:
@@ -112,7 +131,7 @@ def _candidates(cells: int, total: int) -> tuple[int, list[Count]]:
     """How many ways there are to spread `total` pulses over the cells, and each cell's share in each.
 
     The candidates for one more cell are three earlier lists end to end: those that leave it no
-    pulse, one pulse and two. The stages need a few dozen of these tables, 25 MB in all.
+    pulse, one pulse and two. The stages need a few dozen of these tables, a few megabytes in all.
     """
     nothing: list[Count] = []
     by_total = [(int(spent == 0), nothing) for spent in range(total + 1)]

@@ -20,6 +20,11 @@ def test_it_agrees_with_the_plain_search_on_deep_boards():
     assert all(reference.solver_agrees(dealt.puzzle.board) for dealt in islice(deals(5, 1), 3))
 
 
+def test_it_agrees_with_the_plain_search_where_the_work_is_split():
+    boards = (build(5, seed).board for seed in range(5000))
+    assert all(map(reference.solver_agrees, islice((board for board in boards if solve(board).par == 7), 3)))
+
+
 def test_it_agrees_with_trying_every_order_of_moves():
     for seed in range(10):
         board = build(1, seed).board

@@ -1,6 +1,7 @@
 """The board on screen. The position changes at once, and only the picture takes time to catch up."""
 
 import math
+from functools import lru_cache
 
 import pygame
 from pygame import Rect, Surface
@@ -14,6 +15,7 @@ from strata_rules.grid import CELLS, EVERYWHERE, SIZE, Bitboard, Cell, cell_at, 
 
 _RISE, _COLLAPSE, _CHARGE_STEP, _WAVE = 0.2, 0.5, 0.06, 0.9  # seconds
 _STEADY_HAND = 0.2  # steps
+_MARKED, _CURSOR, _PREVIEWED = (theme.GREEN, 0.24), (theme.TEXT, 0.13), (theme.TEXT, 0.06)
 
 
 class BoardView:
@@ -97,17 +99,21 @@ class BoardView:
             terrain.draw_column(surface, kind, step, projection.at(*place_of(cell)), height)
             tops[cell] = top = projection.at(*place_of(cell), height)
             if cell == self.marked:
-                _centre(surface, terrain.outline(step, theme.GREEN, 0.24), top)
+                _centre(surface, terrain.outline(step, *_MARKED), top)
             if cell == self.cursor and not board.finished:
-                _centre(surface, terrain.outline(step, theme.TEXT, 0.13), top)
+                _centre(surface, terrain.outline(step, *_CURSOR), top)
             elif previewed >> cell & 1:
-                _centre(surface, terrain.outline(step, theme.TEXT, 0.06), top)
+                _centre(surface, terrain.outline(step, *_PREVIEWED), top)
         for cell in cells_in(previewed):
             x, y = tops[cell]
             _centre(surface, terrain.badge(LEVELS[(board.level(cell) + 1) % 3], step), (x, y - 0.42 * step))
         self._draw_debris(surface, now)
         if self._labelled:
             self._draw_labels(surface)
+
+    def rehearse(self) -> None:
+        """Make every picture that play could need at this size, so that none is made mid-animation."""
+        _rehearse(self.projection.step)
 
     def _height(self, cell: Cell, now: float) -> float:
         goal = voxels(self.board, cell)
@@ -168,6 +174,16 @@ class BoardView:
             _centre(
                 surface, paint.text(str(index + 1), pixels, theme.QUIET), projection.at(SIZE - 0.35, index)
             )
+
+
+@lru_cache(maxsize=1)
+def _rehearse(step: int) -> None:
+    for kind in terrain.Kind:
+        terrain.draw_column(Surface((1, 1)), kind, step, (0, 0), 1)
+    for kind in LEVELS:
+        terrain.badge(kind, step)
+    for style in (_MARKED, _CURSOR, _PREVIEWED):
+        terrain.outline(step, *style)
 
 
 def _centre(surface: Surface, picture: Surface, point: Point) -> None:

@@ -77,6 +77,8 @@ class Screen:
         elif view and self._was_moving:
             area = view.box
         else:
+            if view:
+                view.rehearse()
             return None
         self._stale, self._was_moving = False, is_moving
         surface.set_clip(area)
