@@ -2,12 +2,13 @@
 
 from collections.abc import Collection
 from datetime import date, timedelta
+from itertools import accumulate
 from typing import NamedTuple
 
 from strata_game.errors import GameError
 from strata_game.phases import Phase
 from strata_game.saves import Saves
-from strata_game.session import Session, stars
+from strata_game.session import Action, Session, stars
 from strata_rules.build import Puzzle
 from strata_rules.stages import STAGES
 
@@ -86,6 +87,13 @@ def past_sessions(saves: Saves, count: int, skip: int = 0) -> list[Session]:
     """Closed sessions, newest first."""
     query = "SELECT id FROM sessions WHERE outcome IS NOT NULL ORDER BY number DESC LIMIT ? OFFSET ?"
     return _load_all(saves, query, count, skip)
+
+
+def replay_steps(saves: Saves, session: Session) -> list[tuple[Session, Action, Session]]:
+    """Each logged action, between the states before and after it."""
+    fresh, log = saves.load_log(session.id) or (session, [])
+    states = list(accumulate(log, Session.after, initial=fresh))
+    return list(zip(states, log, states[1:], strict=False))
 
 
 def find_session(saves: Saves, id_ending: str) -> Session:

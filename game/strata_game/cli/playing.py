@@ -4,14 +4,13 @@ import json
 import os
 import re
 from datetime import date
-from itertools import accumulate
 
 import click
 
 from strata_game import sharing
 from strata_game.cli.console import DATE, KEY, draw, json_option, open_saves, tell
 from strata_game.game import Game
-from strata_game.record import Tally, find_session, past_sessions, read_record
+from strata_game.record import Tally, find_session, past_sessions, read_record, replay_steps
 from strata_game.result import counted, minutes_and_seconds, score_line, share_text
 from strata_game.session import Session
 from strata_game.setups import Setup
@@ -71,13 +70,12 @@ def replay(session_id: str, window: bool, as_json: bool) -> None:
     if window:
         open_window(game, session)
         return
-    fresh, log = game.saves.load_log(session.id) or (session, [])
+    steps = replay_steps(game.saves, session)
     if as_json:
-        click.echo(json.dumps(_as_json(session) | {"log": [action.text for action in log]}))
+        click.echo(json.dumps(_as_json(session) | {"log": [action.text for _, action, _ in steps]}))
         return
-    click.echo(f"{KEY}\n\n{draw(fresh.board)}\n")
-    states = list(accumulate(log, Session.after, initial=fresh))
-    for action, before, after in zip(log, states, states[1:], strict=False):
+    click.echo(f"{KEY}\n\n{draw(session.boards[0])}\n")
+    for before, action, after in steps:
         click.echo(f"{minutes_and_seconds(action.active_ms)} {action.text}")
         if after.board != before.board:
             click.echo(f"{draw(after.board)}\n")

@@ -76,7 +76,11 @@ class App:
         self._set_scenes(*self._scenes[:-1])
 
     def go_home(self) -> None:
-        self.put_down()
+        """Suspend the session on screen, or close it if it has no pulses left."""
+        if self.sitting and not self.sitting.session.closed:
+            self.game.put_down(self.sitting.session, self.sitting.active_ms)
+            self.deliver()
+        self.sitting = None
         self._set_scenes(Home(self))
 
     def play(self, setup: Setup) -> None:
@@ -106,13 +110,8 @@ class App:
             self.deliver()
 
     def put_down(self) -> None:
-        """Suspend the session on screen, or close it if it has no pulses left."""
-        if self.sitting and not self.sitting.session.closed:
-            self.game.put_down(self.sitting.session, self.sitting.active_ms)
-            self.deliver()
         if self.sitting:
-            self.sitting = None
-            self._set_scenes(Home(self))
+            self.go_home()
 
     def work(self, label: str, work: Callable[[], T], then: Callable[[T], object]) -> None:
         """Leaving the scene, or making a move, cancels it."""

@@ -1,9 +1,9 @@
 """Scenes that play moves back. They work on copies of the board, so they can record nothing."""
 
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
+from strata_game.record import replay_steps
 from strata_game.result import score_line
 from strata_game.session import Session
 from strata_game.setups import Setup
@@ -111,9 +111,8 @@ class Replay(Playback):
     def __init__(self, app: "App", session: Session) -> None:
         super().__init__(app, session.setup, "Replay", score_line(session))
         self._session = session
-        fresh, log = app.game.saves.load_log(session.id) or (session, [])
-        changes = pairwise(accumulate(log, Session.after, initial=fresh))
-        self.load([_step(before, after) for before, after in changes if after.board != before.board])
+        steps = replay_steps(app.game.saves, session)
+        self.load([_step(before, after) for before, _, after in steps if after.board != before.board])
 
     def exits(self) -> list[Button]:
         app, session = self.app, self._session
