@@ -1,7 +1,9 @@
 import json
+import re
 
 import pytest
 
+from strata_rules.notation import CELL_NAMES, board_code
 from tests.support.programs import NO_SOCKETS
 from tests.support.sessions import WIN
 
@@ -19,6 +21,13 @@ def test_a_dealt_board_is_won_by_what_solve_prints(programs):
         programs, "play", "--stage", 4, "--seed", board["seed"], "--moves", " ".join(moves), "--json"
     )
     assert json.loads(played.stdout).items() > {"outcome": "won", "stars": 3, "code": board["code"]}.items()
+
+
+def test_a_code_typed_in_pairs_is_not_taken_for_moves(programs):
+    codes = (board_code(1, seed).replace("-", "").lower() for seed in range(10_000))
+    code = next(code for code in codes if code[-2:] in CELL_NAMES)
+    played = relay(programs, "play", *re.findall("..", code), "--moves", "c3", "--json")
+    assert json.loads(played.stdout)["code"].replace("-", "").lower() == code
 
 
 def test_solve_says_null_when_no_win_is_left(programs):

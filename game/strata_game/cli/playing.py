@@ -15,7 +15,7 @@ from strata_game.result import counted, minutes_and_seconds, score_line, share_t
 from strata_game.session import Session
 from strata_game.setups import Setup
 from strata_rules.build import build
-from strata_rules.notation import name_cells, read_code, read_moves
+from strata_rules.notation import CODE_LENGTH, name_cells, read_code, read_moves
 from strata_rules.stages import stage_numbered
 
 
@@ -130,7 +130,7 @@ def _choose(code: str, stage: int | None, seed: int | None, day: date | None) ->
         raise click.ClickException(
             f"That is not a code: did you mean {'--stage ' if code.isdigit() else '--'}{code}?"
         )
-    if re.search(r" [a-e][1-5]$", code):
+    if re.search(r" [a-e][1-5]$", code) and sum(map(str.isalnum, code)) > CODE_LENGTH:
         raise click.ClickException(
             'The moves have run into the code: put them in quotes, as in --moves "b2 b2".'
         )
