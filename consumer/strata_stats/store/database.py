@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from strata_stats.errors import StoreError
 from strata_stats.settings import DATABASE_VARIABLE
 from strata_stats.store import faults
 from strata_stats.store.dialects import close_stream, table_names
+from strata_stats.store.glance import Glance, PostgresqlGlance, SqliteGlance
 
 __all__ = ["REVISION", "Connection", "Database"]
 
@@ -43,13 +44,25 @@ class Database:
                 "client_encoding": "utf8",
                 "prepare_threshold": None,
             }
-        self._has_connected = False
+        self._options, self._has_connected, self._glances = options, False, ExitStack()
         self._engine = create_engine(url, connect_args=options, pool_pre_ping=not self._file, max_overflow=-1)
         event.listen(self._engine, "do_connect", self._connect)
         event.listen(self._engine, "connect", self._prepare)
 
     def close(self) -> None:
+        self._glances.close()
         self._engine.dispose()
+
+    def glance(self) -> Glance:
+        """For one event loop. It connects when it is first used, and closes with the database."""
+        glance: Glance
+        if self._file:
+            glance = SqliteGlance(self._file)
+        else:
+            _, address = self._engine.dialect.create_connect_args(self._engine.url)
+            glance = PostgresqlGlance({**address, **self._options}, self._postgresql_settings())
+        self._glances.callback(glance.close)
+        return glance
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -211,8 +224,11 @@ class Database:
             # Batches change the same index pages again and again, and a checkpoint copies each only once.
             connection.execute("PRAGMA wal_autocheckpoint = 8000")
         else:
-            connection.execute(f"SET lock_timeout = '{self.patience}s'; SET work_mem = '32MB'; SET jit = off")
+            connection.execute(self._postgresql_settings())
             connection.commit()
+
+    def _postgresql_settings(self) -> str:
+        return f"SET lock_timeout = '{self.patience}s'; SET work_mem = '32MB'; SET jit = off"
 
 
 def _read_url(address: str) -> URL:

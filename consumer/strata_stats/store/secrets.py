@@ -1,20 +1,26 @@
 """Which secret speaks for which player at the public listener. Both are kept only as hashes."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from sqlalchemy import Connection, delete, select
 
 from strata_stats.store import players
-from strata_stats.store.dialects import among, look_up, take_turn
+from strata_stats.store.dialects import LookUp, among, take_turn
+from strata_stats.store.glance import Glance
 from strata_stats.store.players import Player
 from strata_stats.store.tables import secrets
 
 _column = secrets.c
+_OWNERS = LookUp(secrets.name, key="secret_hash", columns="secret_hash, hash, game_id")
 
 
 def owners(connection: Connection, secret_hashes: Collection[str]) -> dict[str, Player]:
-    rows = look_up(connection, "SELECT secret_hash, hash, game_id FROM secrets", "secret_hash", secret_hashes)
-    return {secret_hash: Player(hashed, game) for secret_hash, hashed, game in rows}
+    return _by_secret(_OWNERS.rows(connection, secret_hashes))
+
+
+async def owners_at_a_glance(glance: Glance, secret_hashes: Collection[str]) -> dict[str, Player]:
+    """A secret that is left out may still have an owner."""
+    return _by_secret(await glance.rows(_OWNERS, secret_hashes))
 
 
 def of_player(connection: Connection, player: Player) -> str | None:
@@ -52,7 +58,10 @@ def unbind(connection: Connection, some: Collection[Player]) -> None:
 
 def page_after(connection: Connection, after: str, limit: int) -> dict[str, Player]:
     query = select(_column.secret_hash, _column.hash, _column.game_id).where(_column.secret_hash > after)
-    rows = connection.execute(query.order_by(_column.secret_hash).limit(limit))
+    return _by_secret(connection.execute(query.order_by(_column.secret_hash).limit(limit)))
+
+
+def _by_secret(rows: Iterable[Sequence[str]]) -> dict[str, Player]:
     return {secret_hash: Player(hashed, game) for secret_hash, hashed, game in rows}
 
 

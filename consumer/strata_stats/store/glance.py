@@ -1,0 +1,63 @@
+"""Looking rows up from an event loop. Handing the query to a thread would cost more than running it."""
+
+import sqlite3
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, Protocol
+
+from strata_stats.store.dialects import LookUp
+
+
+class Glance(Protocol):
+    """One statement at a time, with no transaction, on a connection of its own."""
+
+    async def rows(self, look_up: LookUp, texts: Collection[str]) -> list[Any]:
+        """A fault gives no rows. So finding none proves nothing, and only `Database.reading` can tell."""
+
+    def close(self) -> None: ...
+
+
+class SqliteGlance:
+    """It runs on the loop itself, since a reader of a write-ahead log waits for no writer."""
+
+    def __init__(self, file: Path) -> None:
+        self._uri = f"{file.absolute().as_uri()}?mode=rw"  # This mode creates no file.
+        self._connection: sqlite3.Connection | None = None
+
+    async def rows(self, look_up: LookUp, texts: Collection[str]) -> list[Any]:
+        try:
+            if not self._connection:
+                self._connection = sqlite3.connect(self._uri, timeout=0, check_same_thread=False, uri=True)
+            return look_up.in_sqlite(self._connection, texts)
+        except sqlite3.Error:
+            self.close()
+            return []
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+
+
+class PostgresqlGlance:
+    def __init__(self, options: dict[str, Any], settings: str) -> None:
+        self._options, self._settings = options, settings
+        self._connection: Any = None
+
+    async def rows(self, look_up: LookUp, texts: Collection[str]) -> list[Any]:
+        import psycopg
+
+        try:
+            if not self._connection:
+                self._connection = await psycopg.AsyncConnection.connect(**self._options, autocommit=True)
+                await self._connection.execute(self._settings)
+            cursor = await look_up.in_postgresql(self._connection, texts)
+            return list(await cursor.fetchall())
+        except psycopg.Error:
+            self.close()
+            return []
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.pgconn.finish()  # Its own `close` needs the loop, which may have ended.
+            self._connection = None
