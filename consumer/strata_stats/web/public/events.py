@@ -7,8 +7,9 @@ from fastapi import HTTPException
 from starlette.types import Receive, Scope, Send
 
 from strata_events.http.protocol import MOST_BYTES, MOST_LINES
-from strata_stats.web.public.callers import caller_of
-from strata_stats.web.public.intake import RETRY_SECONDS, Intake, Receipt
+from strata_stats.web.public.admission import Answer
+from strata_stats.web.public.callers import Caller, caller_of
+from strata_stats.web.public.intake import RETRY_SECONDS, Intake, Line
 
 _MOST_BYTES_HELD = 16 * MOST_BYTES
 """By all requests together, which keeps memory flat under a flood."""
@@ -27,21 +28,24 @@ class EventsRoute:
         caller, body = caller_of(scope), bytearray()
         try:
             await self._read(receive, body)
-            lines = _lines_of(bytes(body))
-            receipt = await self._intake.take(caller, list(lines.values()))
+            lines = _lines_of(caller, bytes(body))
+            await self._intake.answer(lines)
         finally:
             self._bytes_held -= len(body)
 
-        wait = _seconds_to_wait(receipt)
-        results = [
-            {"line": number, "messageId": message_id, "status": answer.status, "reason": answer.reason}
-            for number, (message_id, answer) in zip(lines, receipt, strict=True)
-        ]
+        results, waiting = [], []
+        for line in lines:
+            status, reason, _, retry_after = line.answer
+            results.append(
+                {"line": line.number, "messageId": line.message_id, "status": status, "reason": reason}
+            )
+            if retry_after:
+                waiting.append(line.answer)
         # In ASCII, because an id that is echoed may hold half of a surrogate pair.
         content = json.dumps({"results": results}).encode()
         headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(content))]
-        if wait:
-            headers.append((b"retry-after", b"%d" % wait))
+        if waiting:
+            headers.append((b"retry-after", b"%d" % _seconds_to_wait(waiting, len(lines))))
         await send({"type": "http.response.start", "status": 200, "headers": headers})
         await send({"type": "http.response.body", "body": content})
 
@@ -58,20 +62,20 @@ class EventsRoute:
         raise HTTPException(408, "The request did not arrive whole: send it again.")
 
 
-def _lines_of(body: bytes) -> dict[int, bytes]:
-    """Those that are not blank, by their numbers."""
-    every = body.removeprefix(BOM_UTF8).splitlines()
-    lines = {number: line for number, line in enumerate(every, 1) if line.strip()}
-    if len(lines) > MOST_LINES:
-        raise HTTPException(413, f"A request may hold at most {MOST_LINES} lines: send fewer.")
+def _lines_of(caller: Caller, body: bytes) -> list[Line]:
+    """Those that are not blank."""
+    lines = []
+    for number, text in enumerate(body.removeprefix(BOM_UTF8).splitlines(), 1):
+        if text.strip():
+            lines.append(Line(caller, number, text))
+            if len(lines) > MOST_LINES:
+                raise HTTPException(413, f"A request may hold at most {MOST_LINES} lines: send fewer.")
     return lines
 
 
-def _seconds_to_wait(receipt: Receipt) -> int:
+def _seconds_to_wait(waiting: list[Answer], line_count: int) -> int:
     """Raises `HTTPException` if every line has to wait for a limit or for the broker."""
-    if not (waiting := [answer for _, answer in receipt if answer.retry_after]):
-        return 0
     longest = max(waiting, key=lambda answer: answer.retry_after)
-    if len(waiting) == len(receipt):
+    if len(waiting) == line_count:
         raise HTTPException(longest.http_status, longest.reason, {"Retry-After": str(longest.retry_after)})
     return longest.retry_after

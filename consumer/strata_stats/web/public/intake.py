@@ -2,14 +2,18 @@
 
 The requests that come while one batch is being judged make up the next. A lone request therefore waits for
 nothing, and a crowd shares one query of the store and one round of the broker's confirms.
+
+Games are replayed on the event loop. A thread could not run beside it, and passing the work from one
+processor to another and back would cost a fifth of the rate.
 """
 
 import asyncio
-from collections.abc import Callable, Coroutine, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+import time
+from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 from typing import TypeAlias
 
 from strata_events import ConcurrentSender
@@ -26,26 +30,32 @@ RETRY_SECONDS = 5
 _BYTES_PER_EVENT = 2048
 """A game's event has about 600 bytes. A padded one counts as several, which bounds what a player stores."""
 
+_ENOUGH_REQUESTS = 32
+"""A batch has a fixed cost of about ten requests, so gathering more than this would save little."""
+
+_LONGEST_TURN = 0.005
+"""After judging for this many seconds, the loop is left to serve other requests."""
+
 _ACCEPTED = Answer("accepted")
 _TOO_MANY = Answer("later", "This player has sent too many games within an hour.", 429)
 _NOT_PASSED_ON = Answer("later", "The server cannot pass games on just now.", 503, RETRY_SECONDS)
 _UNFIT = Answer("refused", "The broker cannot carry this message.")
 
-Receipt: TypeAlias = list[tuple[str | None, Answer]]
-"""The message id of each line, with its answer."""
-
 
 @dataclass(slots=True)
-class _Submission:
+class Line:
     caller: Caller
-    lines: Sequence[bytes]
-    receipt: asyncio.Future[Receipt]
-    message_ids: list[str | None] = field(default_factory=list)
-    answers: dict[int, Answer] = field(default_factory=dict)
+    number: int
+    text: bytes
+    message_id: str | None = None
+    answer: Answer = _NOT_PASSED_ON
 
 
-_Pending: TypeAlias = list[tuple[_Submission, int, Claim]]
-"""The lines that have no answer yet, each with its submission and its place there."""
+_Batch: TypeAlias = list[tuple[list[Line], asyncio.Future[None]]]
+"""Each request's lines, and the future on which it waits for their answers."""
+
+_Claims: TypeAlias = list[tuple[Line, Claim]]
+"""The lines that have passed every check so far."""
 
 
 class Intake:
@@ -62,19 +72,18 @@ class Intake:
             database, Proxies(policy.trusted_proxies, warn), policy.new_players_per_hour, warn
         )
         self._events = HourlyLimit(policy.events_per_hour)
-        self._waiting: list[_Submission] = []
+        self._waiting: _Batch = []
         self._is_judging = False
-        self._thread = ThreadPoolExecutor(1)  # Each thread of a pool would keep its own freed memory.
         self._tasks: set[asyncio.Task[None]] = set()
 
-    def take(self, caller: Caller, lines: Sequence[bytes]) -> asyncio.Future[Receipt]:
-        """If it ends in a `StoreError`, nothing was published."""
-        receipt: asyncio.Future[Receipt] = asyncio.Future()
-        self._waiting.append(_Submission(caller, lines, receipt))
+    def answer(self, lines: list[Line]) -> asyncio.Future[None]:
+        """Fill in each line's id and answer. If it ends in a `StoreError`, nothing was published."""
+        answered: asyncio.Future[None] = asyncio.Future()
+        self._waiting.append((lines, answered))
         if not self._is_judging:
             self._is_judging = True
             self._start(self._judge_while_any_wait())
-        return receipt
+        return answered
 
     def _start(self, work: Coroutine[None, None, None]) -> None:
         self._tasks.add(task := asyncio.create_task(work))  # The loop itself does not keep a task alive.
@@ -82,55 +91,69 @@ class Intake:
 
     async def _judge_while_any_wait(self) -> None:
         while self._waiting:
-            batch, self._waiting = self._waiting, []
+            batch = await self._gather()
             with _failing_together(batch):
-                pending = await asyncio.get_running_loop().run_in_executor(self._thread, self._judge, batch)
-                self._start(self._finish(batch, pending))
+                claims = await self._rightful(await self._sound(batch))
+                self._start(self._finish(batch, claims))
         self._is_judging = False
 
-    def _judge(self, batch: list[_Submission]) -> _Pending:
-        today, sound = self._clock().date(), []
-        for submission in batch:
-            for place, line in enumerate(submission.lines):
-                message_id, found = examine(line, self._games, today)
-                submission.message_ids.append(message_id)
-                if isinstance(found, Claim):
-                    sound.append((submission, place, found))
-                else:
-                    submission.answers[place] = found
-        questions = dict.fromkeys((submission.caller, claim.player) for submission, _, claim in sound)
-        objections = self._registry.objections(questions) if questions else {}
-        for submission, place, claim in sound:
-            if objection := objections[submission.caller, claim.player]:
-                submission.answers[place] = objection
-        return _still_pending(sound)
+    async def _gather(self) -> _Batch:
+        """Those that wait, and those that have reached the machine but have not been read yet."""
+        before = 0
+        while before < len(self._waiting) < _ENOUGH_REQUESTS:
+            before = len(self._waiting)
+            await asyncio.sleep(0)  # In one turn of the loop a request is read,
+            await asyncio.sleep(0)  # and in the next its task brings it here.
+        batch, self._waiting = self._waiting, []
+        return batch
 
-    async def _finish(self, batch: list[_Submission], pending: _Pending) -> None:
-        with _failing_together(batch):
-            for submission, place, claim in pending:
-                if not self._events.spend(key := submission.caller.secret_hash, _cost(claim)):
-                    submission.answers[place] = _TOO_MANY._replace(retry_after=self._events.seconds_left(key))
-            await self._publish(_still_pending(pending))
-            for each in batch:
-                if not each.receipt.cancelled():
-                    answers = map(each.answers.__getitem__, range(len(each.lines)))
-                    each.receipt.set_result(list(zip(each.message_ids, answers, strict=True)))
-
-    async def _publish(self, pending: _Pending) -> None:
-        refusals = await asyncio.wrap_future(self._sender.submit([claim.envelope for _, _, claim in pending]))
-        for (submission, place, claim), refusal in zip(pending, refusals, strict=True):
-            if refusal is None or refusal.permanent:
-                submission.answers[place] = _UNFIT if refusal else _ACCEPTED
+    async def _sound(self, batch: _Batch) -> _Claims:
+        today, turn_began, sound = self._clock().date(), time.monotonic(), []
+        for line in chain.from_iterable(lines for lines, _ in batch):
+            line.message_id, found = examine(line.text, self._games, today)
+            if isinstance(found, Claim):
+                sound.append((line, found))
             else:
-                submission.answers[place] = _NOT_PASSED_ON
+                line.answer = found
+            if time.monotonic() - turn_began > _LONGEST_TURN:
+                await asyncio.sleep(0)
+                turn_began = time.monotonic()
+        return sound
+
+    async def _rightful(self, claims: _Claims) -> _Claims:
+        objections = await self._registry.objections([(line.caller, claim.player) for line, claim in claims])
+        rightful = []
+        for line, claim in claims:
+            if objection := objections.get((line.caller, claim.player)):
+                line.answer = objection
+            else:
+                rightful.append((line, claim))
+        return rightful
+
+    async def _finish(self, batch: _Batch, claims: _Claims) -> None:
+        with _failing_together(batch):
+            await self._publish(self._within_limits(claims))
+            for _, answered in batch:
+                if not answered.cancelled():
+                    answered.set_result(None)
+
+    def _within_limits(self, claims: _Claims) -> _Claims:
+        allowed = []
+        for line, claim in claims:
+            if self._events.spend(key := line.caller.secret_hash, _cost(claim)):
+                allowed.append((line, claim))
+            else:
+                line.answer = _TOO_MANY._replace(retry_after=self._events.seconds_left(key))
+        return allowed
+
+    async def _publish(self, claims: _Claims) -> None:
+        refusals = await asyncio.wrap_future(self._sender.submit([claim.envelope for _, claim in claims]))
+        for (line, claim), refusal in zip(claims, refusals, strict=True):
+            if refusal is None or refusal.permanent:
+                line.answer = _UNFIT if refusal else _ACCEPTED
+            else:
                 self._warn(refusal.reason)  # It names the broker, so only the operator hears it.
-                self._events.refund(submission.caller.secret_hash, _cost(claim))
-
-
-def _still_pending(pending: _Pending) -> _Pending:
-    return [
-        (submission, place, claim) for submission, place, claim in pending if place not in submission.answers
-    ]
+                self._events.refund(line.caller.secret_hash, _cost(claim))
 
 
 def _cost(claim: Claim) -> int:
@@ -138,10 +161,10 @@ def _cost(claim: Claim) -> int:
 
 
 @contextmanager
-def _failing_together(batch: list[_Submission]) -> Iterator[None]:
+def _failing_together(batch: _Batch) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # noqa: BLE001 - it is raised again in each request
-        for submission in batch:
-            if not submission.receipt.done():
-                submission.receipt.set_exception(error)
+        for _, answered in batch:
+            if not answered.done():
+                answered.set_exception(error)

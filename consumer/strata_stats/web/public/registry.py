@@ -3,7 +3,9 @@
 Nothing is cached, so a ban or an erasure holds at once at every listener.
 """
 
+import asyncio
 from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeAlias
 
 from strata_stats.store import players, secrets
@@ -24,16 +26,33 @@ Question: TypeAlias = tuple[Caller, Player]
 
 
 class Registry:
-    """Use it from one thread at a time."""
+    """Ask one set of questions at a time. A glance settles a known player, and a thread any other."""
 
     def __init__(
         self, database: Database, proxies: Proxies, new_players_per_hour: int, warn: Callable[[str], None]
     ) -> None:
         self._database, self._proxies, self._warn = database, proxies, warn
         self._newcomers = HourlyLimit(new_players_per_hour)
+        self._glance = database.glance()
+        self._thread = ThreadPoolExecutor(1)  # Each thread of a pool would keep its own freed memory.
 
-    def objections(self, questions: Collection[Question]) -> dict[Question, Answer | None]:
-        """`None` means yes. A new secret is bound to the first free player it names. Raises `StoreError`."""
+    async def objections(self, questions: Collection[Question]) -> dict[Question, Answer]:
+        """A question is left out if the answer is yes. Raises `StoreError`."""
+        if not questions:
+            return {}
+        owners = await secrets.owners_at_a_glance(
+            self._glance, [caller.secret_hash for caller, _ in questions]
+        )
+        open_questions = dict.fromkeys(
+            (caller, player) for caller, player in questions if owners.get(caller.secret_hash) != player
+        )
+        if not open_questions:
+            return {}
+        found = await asyncio.get_running_loop().run_in_executor(self._thread, self._settle, open_questions)
+        return {question: objection for question, objection in found.items() if objection}
+
+    def _settle(self, questions: Collection[Question]) -> dict[Question, Answer | None]:
+        """`None` means yes. A new secret is bound to the first free player that it names."""
         found = self._look_up(questions)
         if self._bind([question for question in questions if question not in found]):
             found = self._look_up(questions)  # Another listener may have been first.
