@@ -34,7 +34,7 @@ from tests.support.rabbitmq import find_broker
 from tests.support.waiting import eventually, free_port
 
 CLIENTS, ROUNDS, SECONDS = 64, 3, 3
-PLAYERS = 20_000
+PLAYERS = 30_000
 """Each request is another player's, so nothing that the listener might remember would help it."""
 
 PEERS = Path(__file__).with_name("peers")
@@ -61,10 +61,10 @@ def secret_of(player):
     return f"secret-of-player-{player:020}"
 
 
-def write_requests(file, events):
+def write_requests(file, events, first=0):
     """Each player has an address of their own."""
     with file.open("w") as out:
-        for player, event in enumerate(events):
+        for player, event in enumerate(events, first):
             address = f"10.{player >> 16}.{player >> 8 & 255}.{player & 255}"
             out.write(f"{secret_of(player)}\t{address}\t{write_line(event, with_body=False)}\n")
     return file
@@ -118,15 +118,17 @@ def published(broker, dsn, url, requests, warm_up):
     before = waiting_in(broker, dsn)
     done = load(f"{url}/events", requests)
     assert not done.turned_away
+    assert done.answered < PLAYERS
     eventually(lambda: waiting_in(broker, dsn) - before >= done.answered, seconds=10)
     return done
 
 
 def rate(broker, cluster, folder):
     chance, now = random.Random(14), times.now()
-    events = [full_event(chance, player, now, todays_result(chance)) for player in range(PLAYERS)]
-    requests = write_requests(folder / "requests", events)
+    events = [full_event(chance, player, now, todays_result(chance)) for player in range(1 + PLAYERS)]
+    # Warming up can use all of a player's hourly limit, so that player takes no other part.
     warm_up = write_requests(folder / "warm-up", events[:1])
+    requests = write_requests(folder / "requests", events[1:], first=1)
     stores = {"SQLite": f"sqlite:///{folder}/rate.sqlite3", "PostgreSQL": cluster.new_database()}
     for url in stores.values():
         bind(url, events)
@@ -149,7 +151,6 @@ def rate(broker, cluster, folder):
         show("  99th percentile", median(each.slowest_percent_us for each in loads[name]) / 1000, "ms")
     with queued(broker, []) as dsn, listener(folder, dsn, f"sqlite:///{folder}/new.sqlite3") as ours:
         done = published(broker, dsn, ours.url, requests, warm_up)
-        assert done.answered < PLAYERS
         show("The listener on SQLite, when every player is new", done.rate, "/s")
 
 
