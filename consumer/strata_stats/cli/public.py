@@ -91,7 +91,9 @@ def _limit(name: str, default: int, text: str) -> Callable[[_Command], _Command]
 
 
 @contextmanager
-def listening(service: Service, public_port: int | None, public_host: str, **policy: Any) -> Iterator[None]:
+def listening(
+    service: Service, warn: Callable[[str], None], public_port: int | None, public_host: str, **policy: Any
+) -> Iterator[None]:
     """Runs the public listener, if a port was given for it."""
     if public_port is None:
         context = click.get_current_context()
@@ -106,7 +108,7 @@ def listening(service: Service, public_port: int | None, public_host: str, **pol
 
     with closing(service.sender()) as sender:
         # A player's request gives up on a locked store soon, and is made again later.
-        app = create_app(service.database(patience=5), sender, Policy(**policy), warn=tell)
+        app = create_app(service.database(patience=5), sender, Policy(**policy), warn)
         with serving(app, public_host, public_port, "--public-port or --public-host") as address:
             tell(f"The public listener is at {address}")
             yield

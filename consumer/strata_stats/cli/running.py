@@ -54,7 +54,8 @@ def serve(
     database = service.database() if consuming else service.open_store(create=True)
     worker, monitor = service.consumer() if consuming else (None, None)
     dashboard = create_app(database, token=token, monitor=monitor)
-    with listening(service, **public), serving(dashboard, host, port) as address:
+    warn = monitor.listener_warns if monitor else tell
+    with listening(service, warn, **public), serving(dashboard, host, port) as address:
         tell(f"The dashboard is at {address}")
         if worker:
             worker.run()

@@ -62,6 +62,10 @@ class Monitor(Observer):
         self.beat(error)
         self.log.warning("waiting", reason=self.problem)
 
+    def listener_warns(self, reason: str) -> None:
+        """The public listener shares the log of a consumer in the same process."""
+        self.log.warning("public listener", reason=reason)
+
     def beat(self, problem: Exception | None) -> None:
         self.problem, self._last_beat = None if problem is None else str(problem), time.monotonic()
 

@@ -1,6 +1,10 @@
 """What the operator hears of a flood."""
 
-from tests.support.listener import Stranger
+import json
+
+import httpx
+
+from tests.support.listener import Listener, Stranger
 
 
 def test_the_log_says_once_that_an_address_has_reached_its_limit_and_does_not_name_it(open_door):
@@ -13,3 +17,12 @@ def test_the_log_says_once_that_an_address_has_reached_its_limit_and_does_not_na
     assert (invent("Ada"), door.warnings) == (200, [])
     assert [invent("Bob"), invent("Eve")] == [429, 429]
     assert door.warnings == ["An address has reached --new-players-per-hour: look for a flood."]
+
+
+def test_beside_a_consumer_the_warning_is_a_line_of_its_json_log(route, programs, store):
+    listener = Listener(programs, "--consume", "--new-players-per-hour", 1)
+    with httpx.Client(base_url=listener.url) as client:
+        strangers = [Stranger(name, client) for name in ("Ada", "Bob")]
+        assert [each.post(each.win()).status_code for each in strangers] == [200, 429]
+    [warning] = [json.loads(line) for line in listener.process.output().splitlines() if "flood" in line]
+    assert (warning["level"], warning["event"]) == ("warning", "public listener")
