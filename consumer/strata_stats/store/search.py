@@ -126,7 +126,7 @@ def _completions(connection: Connection, kinds: Sequence[_Indexed], part: str, l
 def _ends_with(connection: Connection, column: ColumnElement[Any], part: str) -> ColumnElement[bool]:
     if connection.dialect.name == "sqlite":
         return func.substr(column, -len(part)).collate("NOCASE") == part
-    return func.lower(func.right(column, len(part))) == part.lower()
+    return column.iendswith(part, autoescape=True)
 
 
 def _contains(connection: Connection, column: ColumnElement[Any], part: str) -> ColumnElement[bool]:

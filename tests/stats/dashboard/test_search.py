@@ -25,7 +25,7 @@ def test_search_finds_any_id_or_nickname_however_it_is_typed(web, database):
         ),
         envelope("first", playerId="7", playerName="Zoey 100%", headers=order),
         envelope("second", playerId="7", gameId="other", playerName="Иван", headers=order),
-        envelope("nameless", playerName="Passer_by"),
+        envelope("nameless", playerName="Passer_by", sessionId="from-Évian_100%"),
         envelope("dead-1234abcd", playerId=PLAYER, turns="six", headers=order),
         envelope("x", sessionId="lost-5678efab", turns="six"),
     )
@@ -49,6 +49,8 @@ def test_search_finds_any_id_or_nickname_however_it_is_typed(web, database):
         "иВАН": ["Иван"],
         "%": ["Zoey 100%"],
         "_": ["nameless"],
+        "ÉVIAN_100%": ["nameless"],
+        "Évi_n_100%": [],
         "7": ["Zoey 100%", "Иван"],
         PLAYER.upper(): ["Zoë", 1],
         PLAYER[-8:]: ["Zoë", 1],
