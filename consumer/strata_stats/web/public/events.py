@@ -33,19 +33,13 @@ class EventsRoute:
         finally:
             self._bytes_held -= len(body)
 
-        results, waiting = [], []
-        for line in lines:
-            status, reason, _, retry_after = line.answer
-            results.append(
-                {"line": line.number, "messageId": line.message_id, "status": status, "reason": reason}
-            )
-            if retry_after:
-                waiting.append(line.answer)
+        wait = _seconds_to_wait([line.answer for line in lines])
+        results = list(map(_result_of, lines))
         # In ASCII, because an id that is echoed may hold half of a surrogate pair.
         content = json.dumps({"results": results}).encode()
         headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(content))]
-        if waiting:
-            headers.append((b"retry-after", b"%d" % _seconds_to_wait(waiting, len(lines))))
+        if wait:
+            headers.append((b"retry-after", b"%d" % wait))
         await send({"type": "http.response.start", "status": 200, "headers": headers})
         await send({"type": "http.response.body", "body": content})
 
@@ -73,9 +67,16 @@ def _lines_of(caller: Caller, body: bytes) -> list[Line]:
     return lines
 
 
-def _seconds_to_wait(waiting: list[Answer], line_count: int) -> int:
+def _result_of(line: Line) -> dict[str, object]:
+    status, reason = line.answer.status, line.answer.reason
+    return {"line": line.number, "messageId": line.message_id, "status": status, "reason": reason}
+
+
+def _seconds_to_wait(answers: list[Answer]) -> int:
     """Raises `HTTPException` if every line has to wait for a limit or for the broker."""
+    if not (waiting := [answer for answer in answers if answer.retry_after]):
+        return 0
     longest = max(waiting, key=lambda answer: answer.retry_after)
-    if len(waiting) == line_count:
+    if len(waiting) == len(answers):
         raise HTTPException(longest.http_status, longest.reason, {"Retry-After": str(longest.retry_after)})
     return longest.retry_after

@@ -4,7 +4,7 @@ The requests that come while one batch is being judged make up the next. A lone 
 nothing, and a crowd shares one query of the store and one round of the broker's confirms.
 
 Games are replayed on the event loop. A thread could not run beside it, and passing the work from one
-processor to another and back would cost a fifth of the rate.
+processor to another and back would cost nearly a fifth of the rate.
 """
 
 import asyncio
@@ -49,6 +49,7 @@ class Line:
     text: bytes
     message_id: str | None = None
     answer: Answer = _NOT_PASSED_ON
+    """This stands unless a check objects, or the broker confirms the line or refuses it for good."""
 
 
 _Batch: TypeAlias = list[tuple[list[Line], asyncio.Future[None]]]
