@@ -34,8 +34,10 @@ from tests.support.rabbitmq import find_broker
 from tests.support.waiting import eventually, free_port
 
 CLIENTS, ROUNDS, SECONDS = 64, 3, 3
-PLAYERS = 30_000
-"""Each request is another player's, so nothing that the listener might remember would help it."""
+PLAYERS = 100_000
+"""Each request is another player's, so nothing that the listener might remember would help it.
+
+There are enough for a machine several times as fast as the one in the docs."""
 
 PEERS = Path(__file__).with_name("peers")
 
