@@ -6,6 +6,7 @@ A board is only its code. Events name a board by its place in this list, so new 
 from functools import cache
 from typing import NamedTuple
 
+from strata_rules.codes import parse_code
 from strata_rules.errors import NoSuchBoardError
 from strata_rules.puzzle import Deal, Puzzle
 from strata_rules.rulesets import read_code, ruleset
@@ -24,6 +25,11 @@ class CampaignBoard(NamedTuple):
     code: str
     tip: str | None
     """What to say above this board, in place of the chapter's idea."""
+
+    @property
+    def rules(self) -> int:
+        """A replacement always has newer rules, which tells its events from those of the old board."""
+        return parse_code(self.code)[0]
 
 
 CHAPTERS = (
