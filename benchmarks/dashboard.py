@@ -13,7 +13,7 @@ from statistics import median
 from benchmarks import year
 from benchmarks.million import ROUNDS, TODAY, filled
 from benchmarks.scoreboard import running, scratch, show
-from strata_stats.store.database import Database
+from strata_stats.store.engine.database import Database
 from tests.support.dashboard import client
 from tests.support.postgresql import find_postgresql
 

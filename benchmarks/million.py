@@ -24,8 +24,8 @@ from strata_events import write_line
 from strata_stats.reports.overview import overview
 from strata_stats.reports.players import players
 from strata_stats.reports.stages import stages
-from strata_stats.store.database import Database
-from strata_stats.store.scope import Scope
+from strata_stats.store.engine.database import Database
+from strata_stats.store.queries.scope import Scope
 from tests.support.postgresql import find_postgresql
 from tests.support.rabbitmq import find_broker
 

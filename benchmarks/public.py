@@ -23,9 +23,9 @@ from strata_rules.notation import name_cells
 from strata_rules.rulesets import daily_rules
 from strata_rules.solving import bots
 from strata_stats import times
-from strata_stats.store import secrets
-from strata_stats.store.database import Database
-from strata_stats.store.players import Player, hash_id
+from strata_stats.store.engine.database import Database
+from strata_stats.store.players import secrets
+from strata_stats.store.players.players import Player, hash_id
 from tests.support.listener import Listener
 from tests.support.messages import take
 from tests.support.postgresql import find_postgresql

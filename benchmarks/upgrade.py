@@ -14,8 +14,8 @@ from benchmarks.traffic import full_event
 from benchmarks.year import SESSIONS_PER_PLAYER
 from strata_events import ID_HEADERS
 from strata_stats import times
-from strata_stats.store.database import Database
-from strata_stats.store.dialects import insert_rows
+from strata_stats.store.engine.database import Database
+from strata_stats.store.engine.dialects import insert_rows
 from tests.support.old_store import make_tables_of_1_0
 from tests.support.postgresql import find_postgresql
 from tests.support.programs import Programs

@@ -7,9 +7,11 @@ from itertools import count, islice
 
 from strata_rules import GAME_ID
 from strata_stats import times
-from strata_stats.store import players, sessions, summaries
-from strata_stats.store.players import Player
+from strata_stats.store.players import players
+from strata_stats.store.players.players import Player
 from strata_stats.store.rows import Details, Facts, Session
+from strata_stats.store.sessions import sessions
+from strata_stats.store.summaries import summaries
 
 DAYS = 365
 SESSIONS_PER_PLAYER = 27

@@ -4,7 +4,7 @@ import shutil
 import pytest
 from hypothesis import settings
 
-from strata_stats.store.database import Database
+from strata_stats.store.engine.database import Database
 from tests.support.postgresql import find_postgresql
 from tests.support.programs import Programs
 from tests.support.rabbitmq import find_broker

@@ -8,7 +8,7 @@ from strata_events import DSN_VARIABLE, Dsn, Signer
 from strata_stats.errors import StatsError
 from strata_stats.maintenance import upgrade
 from strata_stats.settings import Settings
-from strata_stats.store.database import Database
+from strata_stats.store.engine.database import Database
 
 if TYPE_CHECKING:
     from strata_events import ConcurrentSender, Worker

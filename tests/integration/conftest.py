@@ -12,7 +12,7 @@ from strata_events import Dsn, Envelope, Sender, Worker
 from strata_events.contract import SessionCompleted
 from strata_events.outbox import PAGE
 from strata_stats.settings import Settings
-from strata_stats.store.database import Database
+from strata_stats.store.engine.database import Database
 
 
 class Route:

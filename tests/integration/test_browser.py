@@ -12,7 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from strata_rules.rulesets import FIRST_DAY
 from strata_stats.cli import commands
-from strata_stats.store.database import Database
+from strata_stats.store.engine.database import Database
 from strata_stats.web.dashboard.app import create_app
 from strata_stats.web.server import serving
 from tests.support.messages import daily_win, envelope, take

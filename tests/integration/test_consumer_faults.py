@@ -33,7 +33,7 @@ def ends_with_each_once(consumer, route, store):
 @pytest.mark.parametrize(
     ("crash", "committed"),
     [
-        (dying("strata_stats.store.summaries:add", "after"), False),
+        (dying("strata_stats.store.summaries.summaries:add", "after"), False),
         (dying("strata_events.amqp.receiver:Receiver.ack"), True),
     ],
     ids=["before the commit", "between commit and ack"],
@@ -51,7 +51,7 @@ def test_a_killed_consumer_loses_and_doubles_nothing(route, programs, either_sto
 def test_sigterm_finishes_and_acks_the_batch_in_hand(route, programs, either_store):
     route.declare()
     route.send(envelope("only"))
-    signalled = dying("strata_stats.store.summaries:add", "after").replace(", 9)", ", 15)")
+    signalled = dying("strata_stats.store.summaries.summaries:add", "after").replace(", 9)", ", 15)")
     programs.run("strata-stats", "consume", before=signalled)
     assert (either_store.ids(), route.drain()) == (["only"], [])
 

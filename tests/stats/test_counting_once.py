@@ -5,7 +5,7 @@ import pytest
 from strata_stats.reports.overview import overview
 from strata_stats.reports.pipeline import pipeline
 from strata_stats.reports.stages import stages
-from strata_stats.store.scope import Scope
+from strata_stats.store.queries.scope import Scope
 from tests.support.messages import LATER, envelope, take
 
 FIRST = envelope("m1", sessionId="s1", completedAt="2027-01-03T10:00:00Z")

@@ -19,9 +19,11 @@ from strata_stats.maintenance.importing import import_lines
 from strata_stats.reports.overview import overview
 from strata_stats.reports.players import cohorts, players
 from strata_stats.reports.stages import funnel
-from strata_stats.store import scans, sessions, summaries
-from strata_stats.store.database import Database
-from strata_stats.store.scope import Scope
+from strata_stats.store.engine.database import Database
+from strata_stats.store.queries import scans
+from strata_stats.store.queries.scope import Scope
+from strata_stats.store.sessions import sessions
+from strata_stats.store.summaries import summaries
 from tests.stats import plain
 from tests.support.messages import daily_win, envelope, take
 

@@ -6,9 +6,9 @@ from contextlib import closing
 import psycopg
 import pytest
 
-from strata_stats.store import secrets
-from strata_stats.store.database import Database
-from strata_stats.store.players import Player
+from strata_stats.store.engine.database import Database
+from strata_stats.store.players import secrets
+from strata_stats.store.players.players import Player
 from tests.support.waiting import free_port
 
 ADA, BO = Player("ada", "strata-relay"), Player("bo", 'Zoë\'s "game" 100%')

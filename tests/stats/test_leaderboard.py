@@ -15,8 +15,8 @@ from strata_stats.reports.daily import daily
 from strata_stats.reports.results import results
 from strata_stats.reports.sessions import session_detail
 from strata_stats.reports.standings import standings
-from strata_stats.store import sessions
-from strata_stats.store.database import Database
+from strata_stats.store.engine.database import Database
+from strata_stats.store.sessions import sessions
 from tests.support.messages import daily_win, take
 
 DAY = date(2027, 1, 2)

@@ -9,7 +9,7 @@ from strata_stats.reports.comparison import compare, period_before
 from strata_stats.reports.pipeline import pipeline
 from strata_stats.reports.players import players_by_period
 from strata_stats.reports.stages import funnel
-from strata_stats.store.scope import Scope
+from strata_stats.store.queries.scope import Scope
 from tests.support.messages import LATER, daily_win, envelope, take
 
 ARRIVED = datetime(2026, 12, 30, 12, tzinfo=UTC)

@@ -14,8 +14,8 @@ from alembic.migration import MigrationContext
 from strata_events.contract import SessionCompleted
 from strata_stats.errors import RowRefusedError, StoreError, StoreUnavailableError
 from strata_stats.store import tables
-from strata_stats.store.database import REVISION
-from strata_stats.store.faults import store_error
+from strata_stats.store.engine.database import REVISION
+from strata_stats.store.engine.faults import store_error
 from tests.support.messages import daily_win, envelope, take
 from tests.support.programs import ROOT
 

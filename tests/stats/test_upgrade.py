@@ -12,8 +12,8 @@ from strata_rules.rulesets import CLASSIC, RULESETS
 from strata_rules.rulesets.v1 import Classic
 from strata_stats.ingest import verify
 from strata_stats.reports.results import results
-from strata_stats.store.database import Database
-from strata_stats.store.players import hash_id
+from strata_stats.store.engine.database import Database
+from strata_stats.store.players.players import hash_id
 from tests.support.messages import SIX, daily_win, envelope
 from tests.support.old_store import make_tables_of_1_0
 from tests.support.programs import ROOT, dying

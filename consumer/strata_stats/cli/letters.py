@@ -15,8 +15,8 @@ from strata_stats.ingest.commit import Status
 from strata_stats.maintenance import retrying
 from strata_stats.plain_text import printable
 from strata_stats.store import dead_letters
-from strata_stats.store.database import Database
 from strata_stats.store.dead_letters import DeadLetter, Source
+from strata_stats.store.engine.database import Database
 
 _ID = click.IntRange(1, 2**63 - 1)
 _ids_argument = click.argument("ids", nargs=-1, type=_ID, metavar="[ID]...")

@@ -9,7 +9,7 @@ from strata_stats.bootstrap import Service
 from strata_stats.maintenance import moderation
 from strata_stats.maintenance.moderation import Author
 from strata_stats.plain_text import printable
-from strata_stats.store.floods import Span, Wave
+from strata_stats.store.sessions.floods import Span, Wave
 
 _MINUTES_AROUND = 5
 

@@ -12,7 +12,7 @@ from strata_stats.cli.console import json_option, tell
 from strata_stats.plain_text import duration, number, percent, printable
 from strata_stats.reports.report import Report, main_figures
 from strata_stats.reports.stages import MOST_STAGES, StageFigures
-from strata_stats.store.scope import Scope
+from strata_stats.store.queries.scope import Scope
 
 _DATE = click.DateTime(["%Y-%m-%d"])
 

@@ -12,7 +12,7 @@ from strata_stats import times
 from strata_stats.bootstrap import Service
 from strata_stats.cli.console import tell
 from strata_stats.cli.public import listening, public_options
-from strata_stats.store.database import Database
+from strata_stats.store.engine.database import Database
 
 _port_option = click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from strata_stats.demo import mishaps
 from strata_stats.demo.players import simulate
 from strata_stats.ingest.commit import commit
-from strata_stats.store.database import Database
+from strata_stats.store.engine.database import Database
 
 
 def fill(database: Database, now: datetime, players: int = 640) -> None:

@@ -18,10 +18,12 @@ from strata_stats.errors import RowRefusedError
 from strata_stats.ingest import letters
 from strata_stats.ingest.examine import Accepted, Arrival
 from strata_stats.ingest.facts import sessions_of
-from strata_stats.store import dead_letters, players, pruned, sessions
-from strata_stats.store.database import Connection, Database
+from strata_stats.store import dead_letters
 from strata_stats.store.dead_letters import DeadLetter
-from strata_stats.store.sessions import SessionKey
+from strata_stats.store.engine.database import Connection, Database
+from strata_stats.store.players import players
+from strata_stats.store.sessions import pruned, sessions
+from strata_stats.store.sessions.sessions import SessionKey
 
 
 class Status(StrEnum):

@@ -12,7 +12,7 @@ from strata_stats.errors import StoreUnavailableError
 from strata_stats.ingest.commit import collector_paused, commit
 from strata_stats.ingest.examine import examine
 from strata_stats.ingest.monitor import Monitor
-from strata_stats.store.database import Database
+from strata_stats.store.engine.database import Database
 
 
 def consumer(dsn: str, database: Database, signer: Signer | None, monitor: Monitor) -> Worker:

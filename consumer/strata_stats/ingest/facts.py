@@ -7,9 +7,9 @@ from strata_events import Received
 from strata_events.contract import SessionCompleted
 from strata_stats import times
 from strata_stats.ingest.verify import Finding
-from strata_stats.store import players
-from strata_stats.store.database import Connection
-from strata_stats.store.players import Player
+from strata_stats.store.engine.database import Connection
+from strata_stats.store.players import players
+from strata_stats.store.players.players import Player
 from strata_stats.store.rows import Details, Facts, Session
 
 _MOST_AHEAD_MS = 5 * 60 * 1000

@@ -10,7 +10,7 @@ from pydantic_core import from_json
 
 from strata_events import Envelope
 from strata_stats.store.dead_letters import LONGEST_KEPT_WHOLE, DeadLetter, Original, headers_as_text
-from strata_stats.store.players import hash_id
+from strata_stats.store.players.players import hash_id
 
 SHORTEST_DISTINCT_ID = 8
 """A shorter id, such as "1" or "won", also turns up in other games and in other people's messages."""

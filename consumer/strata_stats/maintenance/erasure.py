@@ -5,10 +5,13 @@ from typing import NamedTuple
 
 from strata_stats.errors import WhichGameError
 from strata_stats.ingest import letters
-from strata_stats.store import dead_letters, hidden_names, personal, players, secrets, sessions
-from strata_stats.store.database import Database
+from strata_stats.store import dead_letters
 from strata_stats.store.dead_letters import DeadLetter
-from strata_stats.store.players import EVERY_GAME, Erasures, Player
+from strata_stats.store.engine.database import Database
+from strata_stats.store.players import hidden_names, players, secrets
+from strata_stats.store.players.players import EVERY_GAME, Erasures, Player
+from strata_stats.store.queries import player_data
+from strata_stats.store.sessions import sessions
 
 
 class Erased(NamedTuple):
@@ -46,7 +49,7 @@ def erase_by_hash(database: Database, player: Player) -> int:
     """For a player who asks with their secret, and is known only by a hash. Returns their sessions."""
     with database.reading() as connection:
         number = players.known_as(connection, [player.hash]).get(player)
-        player_id = personal.id_of(connection, number) if number else None
+        player_id = player_data.id_of(connection, number) if number else None
     return (
         erase(database, player_id, player.game_id).sessions
         if player_id

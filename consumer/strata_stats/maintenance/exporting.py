@@ -19,10 +19,13 @@ from strata_stats.errors import StatsError, WhichGameError
 from strata_stats.ingest.letters import author_of, mentions
 from strata_stats.maintenance import lines
 from strata_stats.plain_text import spreadsheet_cell
-from strata_stats.store import dead_letters, hidden_names, personal, players, pruned, secrets, sessions
-from strata_stats.store.database import Connection, Database
-from strata_stats.store.players import Player
+from strata_stats.store import dead_letters
+from strata_stats.store.engine.database import Connection, Database
+from strata_stats.store.players import hidden_names, players, secrets
+from strata_stats.store.players.players import Player
+from strata_stats.store.queries import player_data
 from strata_stats.store.rows import Session
+from strata_stats.store.sessions import pruned, sessions
 
 _Item = TypeVar("_Item")
 
@@ -87,7 +90,7 @@ def find_person(database: Database, player_id: str, game_id: str | None) -> Pers
 def export_person(database: Database, out: IO[str], signer: Signer | None, person: Person) -> int:
     """All that is kept of one player, in the same form as the whole store. Returns the number of lines."""
     player_id, player, number = person
-    left = _paged(database, partial(personal.pruned_after, number=number)) if number else ()
+    left = _paged(database, partial(player_data.pruned_after, number=number)) if number else ()
     letters = (letter for _, letter in dead_letters.read(database) if mentions(letter, player_id))
     with database.reading() as connection:
         secret_hash = secrets.of_player(connection, player)
@@ -118,7 +121,7 @@ def export_csv(database: Database, out: IO[str], person: Person | None = None) -
 def _sessions(database: Database, person: Person | None) -> Iterator[Session]:
     if person is None:
         return _paged(database, sessions.page_after)
-    theirs = partial(personal.sessions_after, player_id=person.player_id, game_id=person.player.game_id)
+    theirs = partial(player_data.sessions_after, player_id=person.player_id, game_id=person.player.game_id)
     return _paged(database, theirs)
 
 

@@ -10,10 +10,11 @@ from strata_stats.ingest.commit import Status, collector_paused, commit
 from strata_stats.ingest.examine import Accepted, Arrival
 from strata_stats.maintenance import erasure, lines
 from strata_stats.maintenance.lines import UNREADABLE_LINE, HiddenName, Pruned, Secret
-from strata_stats.store import hidden_names, players, pruned, secrets
-from strata_stats.store.database import Database
 from strata_stats.store.dead_letters import DeadLetter
-from strata_stats.store.players import Player
+from strata_stats.store.engine.database import Database
+from strata_stats.store.players import hidden_names, players, secrets
+from strata_stats.store.players.players import Player
+from strata_stats.store.sessions import pruned
 
 LONGEST_LINE = 128 * 1024 * 1024
 """An export from 1.0.0 may hold RabbitMQ 4's largest message, of 16 MiB, with every byte escaped."""

@@ -18,7 +18,7 @@ from strata_events.contract import SessionCompleted, read_instant
 from strata_stats import times
 from strata_stats.ingest.examine import Arrival, examine
 from strata_stats.store.dead_letters import DeadLetter, Original, Source
-from strata_stats.store.players import EVERY_GAME, Player
+from strata_stats.store.players.players import EVERY_GAME, Player
 from strata_stats.store.rows import Facts, PrunedSession, Session, Verdict
 
 UNREADABLE_LINE = "unreadable-line"

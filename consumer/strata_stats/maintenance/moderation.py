@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 from strata_stats.errors import StatsError
 from strata_stats.maintenance import erasure
-from strata_stats.store import floods, hidden_names, personal
-from strata_stats.store.database import Database
-from strata_stats.store.floods import Span, Wave
-from strata_stats.store.players import Player, hash_id
+from strata_stats.store.engine.database import Database
+from strata_stats.store.players import hidden_names
+from strata_stats.store.players.players import Player, hash_id
+from strata_stats.store.queries import player_data
 from strata_stats.store.rows import Session
+from strata_stats.store.sessions import floods
+from strata_stats.store.sessions.floods import Span, Wave
 
 _MOST_WAVES = 30
 _SECONDS_PER_WAVE = 1, 10, 60, 600, 3600, 86_400
@@ -42,7 +44,7 @@ def find_session(database: Database, any_id: str) -> Session:
         spellings = filter(str.isprintable, (any_id.strip(), any_id.strip().lower()))
         # The id as it is given comes first, or a stranger could choose one that points at another's session.
         for spelling in dict.fromkeys((any_id.encode(errors="replace").decode(), *spellings)):
-            match personal.sessions_named(connection, spelling):
+            match player_data.sessions_named(connection, spelling):
                 case [session]:
                     return session
                 case [_, _]:
@@ -68,7 +70,7 @@ def ban(database: Database, author: Author, *, dry_run: bool) -> int:
     if not dry_run:
         return erasure.erase(database, author.player_id, author.game_id).sessions
     with database.reading() as connection:
-        return personal.count_sessions(connection, author.player_id, author.game_id, author.number)
+        return player_data.count_sessions(connection, author.player_id, author.game_id, author.number)
 
 
 def remove_flood(database: Database, span: Span, *, everyone: bool, dry_run: bool) -> Flood:

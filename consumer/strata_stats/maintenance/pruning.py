@@ -5,8 +5,9 @@ from datetime import datetime
 from typing import NamedTuple
 
 from strata_stats import times
-from strata_stats.store import dead_letters, pruned, sessions
-from strata_stats.store.database import Database
+from strata_stats.store import dead_letters
+from strata_stats.store.engine.database import Database
+from strata_stats.store.sessions import pruned, sessions
 
 _BATCH = 5000
 

@@ -8,8 +8,8 @@ from strata_stats.ingest.commit import Receipt, Status, commit
 from strata_stats.ingest.examine import Arrival, examine
 from strata_stats.maintenance.lines import UNREADABLE_LINE
 from strata_stats.store import dead_letters
-from strata_stats.store.database import Database
 from strata_stats.store.dead_letters import DeadLetter
+from strata_stats.store.engine.database import Database
 
 _BATCH = 50
 

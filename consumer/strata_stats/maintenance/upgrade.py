@@ -12,10 +12,11 @@ from strata_stats import times
 from strata_stats.ingest.facts import sessions_of
 from strata_stats.ingest.letters import cut_to_size
 from strata_stats.ingest.verify import Finding, can_verify, verify
-from strata_stats.store import backlog, dead_letters, sessions
-from strata_stats.store.backlog import OldSession
-from strata_stats.store.database import Database
+from strata_stats.store import dead_letters
 from strata_stats.store.dead_letters import DeadLetter
+from strata_stats.store.engine.database import Database
+from strata_stats.store.sessions import old_sessions, sessions
+from strata_stats.store.sessions.old_sessions import OldSession
 
 _BATCH = 5000
 
@@ -26,14 +27,14 @@ _VERDICTS_TO_DOUBT = ("there is no such board", "unknown rules version")
 def sessions_to_move(database: Database) -> int | None:
     """How many sessions of 1.0.0 are waiting. It is None once the upgrade is over."""
     with database.reading() as connection:
-        return backlog.size(connection) if backlog.exists(connection) else None
+        return old_sessions.size(connection) if old_sessions.exists(connection) else None
 
 
 def move_sessions(database: Database) -> Iterator[int]:
     """Store the sessions of 1.0.0 as this build would have. Yields the size of each batch."""
     while True:
         with database.writing(alone=True) as connection:
-            batch = backlog.take(connection, _BATCH)
+            batch = old_sessions.take(connection, _BATCH)
             read = list(map(_read_again, batch))
             sound = [each for each in read if not isinstance(each, DeadLetter)]
             sessions.add(connection, sessions_of(connection, sound))
@@ -44,7 +45,7 @@ def move_sessions(database: Database) -> Iterator[int]:
     _cut_huge_letters(database)
     database.allow_shrinking()
     with database.writing(alone=True) as connection:
-        backlog.drop(connection)
+        old_sessions.drop(connection)
     database.reclaim()
 
 

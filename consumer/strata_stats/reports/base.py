@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, computed_field
 from pydantic.alias_generators import to_camel
 
-from strata_stats.store.blocks import Array
+from strata_stats.store.summaries.blocks import Array
 
 _SAMPLE = 4000
 

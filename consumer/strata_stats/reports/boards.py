@@ -9,10 +9,10 @@ import numpy as np
 from strata_rules import GAME_ID
 from strata_stats import times
 from strata_stats.reports.base import Figures, Rate, could_be_chance
-from strata_stats.store import scans
-from strata_stats.store.blocks import ABSENT, WON
-from strata_stats.store.database import Database
-from strata_stats.store.scope import Scope
+from strata_stats.store.engine.database import Database
+from strata_stats.store.queries import scans
+from strata_stats.store.queries.scope import Scope
+from strata_stats.store.summaries.blocks import ABSENT, WON
 
 FEWEST_SESSIONS = 20
 LEAST_GAP = 0.1

@@ -7,8 +7,8 @@ from pydantic.alias_generators import to_camel
 from strata_stats.reports.base import Figures, Rate, could_be_chance
 from strata_stats.reports.overview import overview
 from strata_stats.reports.players import players
-from strata_stats.store.database import Database
-from strata_stats.store.scope import Scope
+from strata_stats.store.engine.database import Database
+from strata_stats.store.queries.scope import Scope
 
 
 class Headline(Figures):

@@ -9,8 +9,9 @@ from strata_rules.rulesets import Ruleset, daily_number, daily_rules, ruleset
 from strata_stats import nicknames, times
 from strata_stats.reports.base import Figures
 from strata_stats.reports.position import Position, position
-from strata_stats.store import hidden_names, leaderboard
-from strata_stats.store.database import Connection, Database
+from strata_stats.store.engine.database import Connection, Database
+from strata_stats.store.players import hidden_names
+from strata_stats.store.summaries import leaderboard
 
 PLACES = 100
 

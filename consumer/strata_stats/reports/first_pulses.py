@@ -10,8 +10,8 @@ from strata_rules.notation import name_cells
 from strata_stats import times
 from strata_stats.reports.base import Figures, Rate
 from strata_stats.reports.daily import rules_of
-from strata_stats.store import lookups
-from strata_stats.store.database import Database
+from strata_stats.store.engine.database import Database
+from strata_stats.store.queries import lookups
 
 
 class FirstPulse(Figures):

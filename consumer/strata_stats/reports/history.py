@@ -7,9 +7,9 @@ from strata_stats.ingest.letters import SHORTEST_DISTINCT_ID
 from strata_stats.reports.base import Figures, Rate
 from strata_stats.reports.letters import DeadLetterSummary, summaries_of
 from strata_stats.reports.sessions import RankedSession, find_session, is_name_hidden, ranked
-from strata_stats.store import lookups, search
-from strata_stats.store.database import Database
-from strata_stats.store.lookups import Window
+from strata_stats.store.engine.database import Database
+from strata_stats.store.queries import lookups, search
+from strata_stats.store.queries.lookups import Window
 
 _MOST_NICKNAMES = 10
 

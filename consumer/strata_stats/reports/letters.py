@@ -6,9 +6,9 @@ from typing import NamedTuple
 from strata_events import MAX_BODY_BYTES, SECRET_VARIABLE
 from strata_stats import times
 from strata_stats.reports.base import Figures
-from strata_stats.store import lookups
-from strata_stats.store.database import Database
-from strata_stats.store.lookups import Letter, Page, Window
+from strata_stats.store.engine.database import Database
+from strata_stats.store.queries import lookups
+from strata_stats.store.queries.lookups import Letter, Page, Window
 
 UNSORTED = "unsorted"
 """The kind of a letter that was kept before letters had kinds."""

@@ -5,9 +5,9 @@ import datetime as dt
 from strata_rules import GAME_ID
 from strata_stats import times
 from strata_stats.reports.base import Figures, median, ratio
-from strata_stats.store import scans
-from strata_stats.store.database import Database
-from strata_stats.store.scope import Scope
+from strata_stats.store.engine.database import Database
+from strata_stats.store.queries import scans
+from strata_stats.store.queries.scope import Scope
 
 
 class DayOutcomes(Figures):

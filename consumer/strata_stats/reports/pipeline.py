@@ -7,10 +7,10 @@ from strata_stats import times
 from strata_stats.reports.base import Figures
 from strata_stats.reports.letters import Cause, DeadLetterSummary, causes, latest_letters
 from strata_stats.reports.sessions import SessionSummary, latest_mismatches
-from strata_stats.store import lookups
-from strata_stats.store.database import Database
-from strata_stats.store.lookups import Window
-from strata_stats.store.scope import Scope
+from strata_stats.store.engine.database import Database
+from strata_stats.store.queries import lookups
+from strata_stats.store.queries.lookups import Window
+from strata_stats.store.queries.scope import Scope
 
 _SESSIONS_FOR_LAG = 1000
 

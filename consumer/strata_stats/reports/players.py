@@ -13,9 +13,9 @@ from pyroaring import BitMap
 
 from strata_stats import times
 from strata_stats.reports.base import Figures, Rate
-from strata_stats.store import scans
-from strata_stats.store.database import Database
-from strata_stats.store.scope import Scope
+from strata_stats.store.engine.database import Database
+from strata_stats.store.queries import scans
+from strata_stats.store.queries.scope import Scope
 
 COHORT_WEEKS = 8
 """For how many weeks after their first a cohort is followed."""

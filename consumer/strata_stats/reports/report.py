@@ -6,8 +6,8 @@ from strata_stats.reports.overview import Overview, overview
 from strata_stats.reports.players import Players, players
 from strata_stats.reports.stages import StageFigures, funnel, stages
 from strata_stats.store import dead_letters
-from strata_stats.store.database import Database
-from strata_stats.store.scope import Scope
+from strata_stats.store.engine.database import Database
+from strata_stats.store.queries.scope import Scope
 
 
 class Report(Overview):

@@ -8,9 +8,10 @@ from strata_stats import times
 from strata_stats.reports.base import Figures
 from strata_stats.reports.daily import UNHELPED_WINS, Placing, Spread, placings, rules_of, spread
 from strata_stats.reports.standings import why_unranked
-from strata_stats.store import leaderboard, players, secrets
-from strata_stats.store.database import Connection, Database
-from strata_stats.store.entries import Entry
+from strata_stats.store.engine.database import Connection, Database
+from strata_stats.store.players import players, secrets
+from strata_stats.store.summaries import leaderboard
+from strata_stats.store.summaries.entries import Entry
 
 TOP = 10
 

@@ -9,9 +9,9 @@ from strata_stats.ingest.letters import SHORTEST_DISTINCT_ID
 from strata_stats.reports.base import Figures
 from strata_stats.reports.letters import DeadLetterSummary, summaries_of
 from strata_stats.reports.sessions import SHORTEST_PART, SessionSummary, summary_of
-from strata_stats.store import lookups, search
-from strata_stats.store.database import Connection, Database
-from strata_stats.store.lookups import Letter, Page, Window
+from strata_stats.store.engine.database import Connection, Database
+from strata_stats.store.queries import lookups, search
+from strata_stats.store.queries.lookups import Letter, Page, Window
 
 _MOST_IDS = 500
 """Of each kind, that a part of an id is followed to."""

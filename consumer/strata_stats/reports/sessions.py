@@ -18,11 +18,12 @@ from strata_stats.ingest.verify import replay
 from strata_stats.reports.base import Figures
 from strata_stats.reports.position import Position, position
 from strata_stats.reports.standings import Standing, standings
-from strata_stats.store import hidden_names, lookups, search
-from strata_stats.store.database import Connection, Database
-from strata_stats.store.lookups import Page, Window
+from strata_stats.store.engine.database import Connection, Database
+from strata_stats.store.players import hidden_names
+from strata_stats.store.queries import lookups, search
+from strata_stats.store.queries.lookups import Page, Window
+from strata_stats.store.queries.scope import Scope
 from strata_stats.store.rows import Session, Verdict
-from strata_stats.store.scope import Scope
 
 SHORTEST_PART = 6
 """So many characters from the start or the end of an id are enough to look for it."""

@@ -13,11 +13,11 @@ from strata_rules import GAME_ID, campaign
 from strata_rules.rulesets import CLASSIC
 from strata_stats.reports.base import Figures, Rate, median, ratio
 from strata_stats.reports.overview import ranked_games
-from strata_stats.store import scans
-from strata_stats.store.blocks import ABANDONED, ABSENT, NO_PLAYER, WON, Array, Measures, Track
-from strata_stats.store.database import Database
-from strata_stats.store.scans import Frame
-from strata_stats.store.scope import Scope
+from strata_stats.store.engine.database import Database
+from strata_stats.store.queries import scans
+from strata_stats.store.queries.scans import Frame
+from strata_stats.store.queries.scope import Scope
+from strata_stats.store.summaries.blocks import ABANDONED, ABSENT, NO_PLAYER, WON, Array, Measures, Track
 from strata_stats.times import MS_PER_DAY
 
 MOST_STAGES = 500

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from strata_stats.reports.base import Figures
-from strata_stats.store import leaderboard
-from strata_stats.store.database import Connection, Database
-from strata_stats.store.entries import Entry
+from strata_stats.store.engine.database import Connection, Database
 from strata_stats.store.rows import Session
+from strata_stats.store.summaries import leaderboard
+from strata_stats.store.summaries.entries import Entry
 
 # These are read by players and by operators, so none of them says "you".
 _WHY_UNRANKED = {

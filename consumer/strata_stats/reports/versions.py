@@ -7,10 +7,10 @@ from typing import Literal, TypeAlias
 from strata_stats.reports.base import Figures
 from strata_stats.reports.comparison import Comparison, compare
 from strata_stats.reports.stages import StageFigures, funnel
-from strata_stats.store import scans
-from strata_stats.store.blocks import Track
-from strata_stats.store.database import Database
-from strata_stats.store.scope import Scope
+from strata_stats.store.engine.database import Database
+from strata_stats.store.queries import scans
+from strata_stats.store.queries.scope import Scope
+from strata_stats.store.summaries.blocks import Track
 
 Field: TypeAlias = Literal["app_version", "rules_version"]
 

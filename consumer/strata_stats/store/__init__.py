@@ -1,5 +1,5 @@
 """The store: the only code that speaks SQL, to SQLite or to PostgreSQL.
 
-`database.Database` opens transactions, and the other modules' functions run inside one. `sessions` is the
-only way to add or remove a session, because it keeps the `summaries` exact in the same transaction.
+`engine.database.Database` opens transactions, and the other packages' functions run inside one. `sessions` is
+the only way to add or remove a session, because it keeps the `summaries` exact in the same transaction.
 """

@@ -11,8 +11,8 @@ from sqlalchemy import Connection, Row, delete, func, select, update
 
 from strata_events import Envelope
 from strata_stats import times
-from strata_stats.store.database import Database
-from strata_stats.store.dialects import among, take_turn, upsert
+from strata_stats.store.engine.database import Database
+from strata_stats.store.engine.dialects import among, take_turn, upsert
 from strata_stats.store.tables import dead_letters
 
 Source: TypeAlias = Literal["queue", "file"]

@@ -5,7 +5,7 @@ import pytest
 
 from strata_events import ConcurrentSender
 from strata_stats import times
-from strata_stats.store.database import Database
+from strata_stats.store.engine.database import Database
 from strata_stats.web.public.app import create_app
 from strata_stats.web.public.policy import Policy
 from strata_stats.web.server import serving

@@ -12,8 +12,8 @@ import pytest
 from strata_events import Envelope, Signer, write_line
 from strata_stats import times
 from strata_stats.errors import StoreUnavailableError
-from strata_stats.store import secrets
-from strata_stats.store.database import Database
+from strata_stats.store.engine.database import Database
+from strata_stats.store.players import secrets
 from strata_stats.web import protocol
 from strata_stats.web.public import events
 from tests.support.listener import Stranger

@@ -4,7 +4,7 @@ import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from strata_stats.store import secrets
+from strata_stats.store.players import secrets
 from strata_stats.web.public import intake
 from tests.support.listener import Stranger
 

@@ -13,7 +13,7 @@ from schemathesis.specs.openapi.checks import response_schema_conformance, statu
 
 from strata_events import write_line
 from strata_stats.cli import commands
-from strata_stats.store.database import Database
+from strata_stats.store.engine.database import Database
 from tests.support.listener import Stranger
 
 BANNED = ["refused: This player has been erased or banned, and the server takes no more of theirs."]

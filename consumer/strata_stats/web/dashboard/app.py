@@ -12,7 +12,7 @@ from strata_stats import __version__, times
 from strata_stats.errors import StoreError
 from strata_stats.ingest.monitor import Monitor
 from strata_stats.reports.pipeline import is_empty
-from strata_stats.store.database import Database
+from strata_stats.store.engine.database import Database
 from strata_stats.web.dashboard.api import api, spreadsheets
 from strata_stats.web.dashboard.errors import EXPLAINED, explain
 from strata_stats.web.dashboard.guard import refusal

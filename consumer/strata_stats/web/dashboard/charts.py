@@ -9,7 +9,7 @@ from strata_stats.reports.daily import Daily
 from strata_stats.reports.overview import DayOutcomes
 from strata_stats.reports.players import PeriodPlayers
 from strata_stats.reports.stages import StageFigures
-from strata_stats.store.scope import Scope
+from strata_stats.store.queries.scope import Scope
 from strata_stats.web.dashboard import wording
 
 _MOST_BARS = 31

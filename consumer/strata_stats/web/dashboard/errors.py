@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 
 from strata_rules.errors import RulesError
 from strata_stats.errors import StoreError
-from strata_stats.store.scope import Scope
+from strata_stats.store.queries.scope import Scope
 from strata_stats.web.dashboard.pages import FILTERED
 from strata_stats.web.dashboard.parameters import ParameterError
 from strata_stats.web.dashboard.rendering import choices, render

@@ -11,10 +11,10 @@ from pydantic import BeforeValidator, Field
 
 from strata_events.contract import Mode
 from strata_stats import times
-from strata_stats.store import scans
-from strata_stats.store.database import Database
-from strata_stats.store.lookups import Page, T, Window
-from strata_stats.store.scope import Scope
+from strata_stats.store.engine.database import Database
+from strata_stats.store.queries import scans
+from strata_stats.store.queries.lookups import Page, T, Window
+from strata_stats.store.queries.scope import Scope
 
 FILTERS = ("period", "from", "to", "game", "mode", "appVersion", "rules")
 

@@ -17,8 +17,8 @@ from strata_stats.reports.overview import games
 from strata_stats.reports.pipeline import is_empty
 from strata_stats.reports.versions import played_versions, version_order
 from strata_stats.settings import DATABASE_VARIABLE
-from strata_stats.store.database import Database
-from strata_stats.store.scope import Scope
+from strata_stats.store.engine.database import Database
+from strata_stats.store.queries.scope import Scope
 from strata_stats.web.dashboard import charts, wording
 from strata_stats.web.dashboard.links import Links
 from strata_stats.web.dashboard.parameters import View

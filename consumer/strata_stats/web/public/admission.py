@@ -11,7 +11,7 @@ from strata_rules import GAME_ID
 from strata_rules.rulesets import RULESETS
 from strata_stats.ingest.verify import UNKNOWN_STAGE, verify
 from strata_stats.maintenance.lines import parse_line
-from strata_stats.store.players import Player, hash_id
+from strata_stats.store.players.players import Player, hash_id
 
 SHORTEST_ID = 20
 """Whoever guessed an id could take a player's place, or make their session pass for a repeat."""

@@ -10,7 +10,7 @@ from strata_events.http.protocol import MOST_BYTES, MOST_LINES
 from strata_stats.maintenance import erasure
 from strata_stats.reports.base import Figures
 from strata_stats.reports.results import Results, results
-from strata_stats.store import secrets
+from strata_stats.store.players import secrets
 from strata_stats.web.public.admission import Status
 from strata_stats.web.public.callers import caller_of
 

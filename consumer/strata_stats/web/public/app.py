@@ -14,7 +14,7 @@ from strata_events import ConcurrentSender
 from strata_rules.errors import RulesError
 from strata_stats import __version__, times
 from strata_stats.errors import StoreError
-from strata_stats.store.database import Database
+from strata_stats.store.engine.database import Database
 from strata_stats.web.public.api import api, complete_description
 from strata_stats.web.public.events import EventsRoute
 from strata_stats.web.public.game_files import GameFiles

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from fastapi import HTTPException
 from starlette.types import Scope
 
-from strata_stats.store.players import hash_id
+from strata_stats.store.players.players import hash_id
 from strata_stats.web.public.admission import SHORTEST_ID
 
 _BEARER = re.compile(rb"bearer +([!-~]{%d,256})" % SHORTEST_ID, re.IGNORECASE)

@@ -17,7 +17,7 @@ from itertools import chain
 from typing import TypeAlias
 
 from strata_events import ConcurrentSender
-from strata_stats.store.database import Database
+from strata_stats.store.engine.database import Database
 from strata_stats.web.public.admission import Answer, Claim, examine
 from strata_stats.web.public.callers import Caller, Proxies
 from strata_stats.web.public.policy import Policy

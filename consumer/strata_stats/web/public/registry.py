@@ -8,9 +8,9 @@ from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeAlias
 
-from strata_stats.store import players, secrets
-from strata_stats.store.database import Database
-from strata_stats.store.players import Player
+from strata_stats.store.engine.database import Database
+from strata_stats.store.players import players, secrets
+from strata_stats.store.players.players import Player
 from strata_stats.web.public.admission import Answer
 from strata_stats.web.public.callers import Caller, Proxies
 from strata_stats.web.public.rates import HourlyLimit

@@ -4,9 +4,10 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection, delete, select
 
-from strata_stats.store import players, tables
-from strata_stats.store.dialects import among, upsert
-from strata_stats.store.players import Player
+from strata_stats.store import tables
+from strata_stats.store.engine.dialects import among, upsert
+from strata_stats.store.players import players
+from strata_stats.store.players.players import Player
 from strata_stats.store.tables import hidden_names
 
 _column = hidden_names.c

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Table, delete, func, null, select, true
 
-from strata_stats.store import secrets, sessions
-from strata_stats.store.dialects import among
-from strata_stats.store.players import Player
+from strata_stats.store.engine.dialects import among
+from strata_stats.store.players import secrets
+from strata_stats.store.players.players import Player
+from strata_stats.store.sessions import sessions
 from strata_stats.store.tables import players, pruned_sessions
 from strata_stats.store.tables import sessions as whole_sessions
 

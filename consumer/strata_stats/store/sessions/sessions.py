@@ -5,9 +5,10 @@ from typing import Any, TypeAlias
 
 from sqlalchemy import ColumnElement, Connection, Row, Table, delete, func, select, text, update
 
-from strata_stats.store import leaderboard, summaries, tables
-from strata_stats.store.dialects import among, insert_rows, upsert
+from strata_stats.store import tables
+from strata_stats.store.engine.dialects import among, insert_rows, upsert
 from strata_stats.store.rows import Details, Facts, Session, Verdict
+from strata_stats.store.summaries import leaderboard, summaries
 from strata_stats.store.tables import duplicates, pruned_sessions, sessions
 
 SessionKey: TypeAlias = str | tuple[str, str]

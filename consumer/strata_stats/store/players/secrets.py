@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from sqlalchemy import Connection, delete, select
 
-from strata_stats.store import players
-from strata_stats.store.dialects import LookUp, among, take_turn
-from strata_stats.store.glance import Glance
-from strata_stats.store.players import Player
+from strata_stats.store.engine.dialects import LookUp, among, take_turn
+from strata_stats.store.engine.glance import Glance
+from strata_stats.store.players import players
+from strata_stats.store.players.players import Player
 from strata_stats.store.tables import secrets
 
 _column = secrets.c

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, select
 
-from strata_stats.store.dialects import LookUp, among, upsert
+from strata_stats.store.engine.dialects import LookUp, among, upsert
 from strata_stats.store.tables import erased_players, players
 
 EVERY_GAME = ""

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Row, Select, delete, select
 
-from strata_stats.store import blocks
-from strata_stats.store.blocks import MEASURES, BlockKey, Measures
-from strata_stats.store.dialects import among, insert_rows
+from strata_stats.store.engine.dialects import among, insert_rows
 from strata_stats.store.rows import Facts
+from strata_stats.store.summaries import blocks
+from strata_stats.store.summaries.blocks import MEASURES, BlockKey, Measures
 from strata_stats.store.tables import summaries
 
 # New sessions are merged with a block that is small, or not many times their number. So a day has few

@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, func, select
 
 from strata_stats.store.rows import Facts, PrunedSession, Session
-from strata_stats.store.sessions import WHOLE, as_session
+from strata_stats.store.sessions.sessions import WHOLE, as_session
 from strata_stats.store.tables import pruned_sessions, sessions
 
 _whole, _pruned = sessions.c, pruned_sessions.c

@@ -13,10 +13,10 @@ import numpy as np
 from pyroaring import BitMap
 from sqlalchemy import Connection
 
-from strata_stats.store import blocks
-from strata_stats.store.blocks import Array, Measures, Track
-from strata_stats.store.dialects import stream_rows
-from strata_stats.store.scope import Scope
+from strata_stats.store.engine.dialects import stream_rows
+from strata_stats.store.queries.scope import Scope
+from strata_stats.store.summaries import blocks
+from strata_stats.store.summaries.blocks import Array, Measures, Track
 
 _SESSIONS_PER_FRAME = 100_000
 _BLOCKS_AT_ONCE = 200

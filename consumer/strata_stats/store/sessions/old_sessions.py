@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, column, delete, func, select, table
 
-from strata_stats.store.dialects import table_names
+from strata_stats.store.engine.dialects import table_names
 from strata_stats.store.rows import Verdict
 
 

@@ -6,11 +6,11 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import Connection, delete, select
 
-from strata_stats.store import leaderboard, summaries
-from strata_stats.store.dialects import among, insert_rows
-from strata_stats.store.players import Player
+from strata_stats.store.engine.dialects import among, insert_rows
+from strata_stats.store.players.players import Player
 from strata_stats.store.rows import Facts, PrunedSession
-from strata_stats.store.sessions import SessionKey
+from strata_stats.store.sessions.sessions import SessionKey
+from strata_stats.store.summaries import leaderboard, summaries
 from strata_stats.store.tables import players, pruned_sessions, sessions
 
 _column = pruned_sessions.c

@@ -13,9 +13,9 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, func, select, t
 from strata_rules import GAME_ID
 from strata_rules.rulesets.base import FIRST_DAY, SEEDS_PER_DAY
 from strata_stats import times
-from strata_stats.store.dialects import among_pairs, insert_rows, take_turn, upsert
-from strata_stats.store.entries import Entry, Standing, entries_of, is_daily
+from strata_stats.store.engine.dialects import among_pairs, insert_rows, take_turn, upsert
 from strata_stats.store.rows import Facts
+from strata_stats.store.summaries.entries import Entry, Standing, entries_of, is_daily
 from strata_stats.store.tables import daily_entries, daily_tallies, pruned_sessions, sessions
 
 Tallies: TypeAlias = dict[tuple[Standing, int], int]

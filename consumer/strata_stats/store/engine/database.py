@@ -12,9 +12,9 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from strata_stats.errors import StoreError
 from strata_stats.settings import DATABASE_VARIABLE
-from strata_stats.store import faults
-from strata_stats.store.dialects import close_stream, table_names
-from strata_stats.store.glance import Glance, PostgresqlGlance, SqliteGlance
+from strata_stats.store.engine import faults
+from strata_stats.store.engine.dialects import close_stream, table_names
+from strata_stats.store.engine.glance import Glance, PostgresqlGlance, SqliteGlance
 
 __all__ = ["REVISION", "Connection", "Database"]
 
@@ -121,7 +121,7 @@ class Database:
 
         with self.writing(alone=True) as connection:
             settings = config.Config(attributes={"connection": connection})
-            settings.set_main_option("script_location", "strata_stats.store:migrations")
+            settings.set_main_option("script_location", "strata_stats.store.engine:migrations")
             command.upgrade(settings, "head")
 
     def allow_shrinking(self) -> None:

@@ -13,9 +13,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 from sqlalchemy import ColumnElement, Connection, TextClause, false, func, or_, select, text, union
 
-from strata_stats.store import lookups
-from strata_stats.store.dialects import among
-from strata_stats.store.lookups import Letter, Page, Window
+from strata_stats.store.engine.dialects import among
+from strata_stats.store.queries import lookups
+from strata_stats.store.queries.lookups import Letter, Page, Window
 from strata_stats.store.rows import Session
 from strata_stats.store.tables import NAME_ALONE, OWN_CORRELATION, dead_letters, sessions
 

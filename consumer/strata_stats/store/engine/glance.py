@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any, Protocol
 
-from strata_stats.store.dialects import LookUp
+from strata_stats.store.engine.dialects import LookUp
 
 
 class Glance(Protocol):

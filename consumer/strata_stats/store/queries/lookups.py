@@ -6,10 +6,10 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from sqlalchemy import ColumnElement, Connection, Select, exists, func, select, text
 
 from strata_rules.puzzle import Puzzle
-from strata_stats.store.dialects import among
+from strata_stats.store.engine.dialects import among
+from strata_stats.store.queries.scope import Scope, arrived_in_dates, in_dates, matching, within
 from strata_stats.store.rows import Session
-from strata_stats.store.scope import Scope, arrived_in_dates, in_dates, matching, within
-from strata_stats.store.sessions import WHOLE, as_session
+from strata_stats.store.sessions.sessions import WHOLE, as_session
 from strata_stats.store.tables import (
     MISMATCHED,
     dead_letters,

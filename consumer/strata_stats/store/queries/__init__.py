@@ -1,0 +1,1 @@
+"""Reading the store for reports and exports. Nothing here writes."""
