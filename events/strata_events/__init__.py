@@ -11,10 +11,10 @@ __version__ = "2.0.0"
 
 _NAMES_BY_MODULE = {
     "message": ["Message", "Received"],
-    "serializer": ["encode"],
-    "deserializer": ["decode", "decode_body", "read_json"],
+    "serializer": ["encode", "decode"],
+    "serializer.body": ["decode_body", "read_json"],
     "envelope": ["Envelope", "Refusal", "ID_HEADERS", "MAX_BODY_BYTES"],
-    "schema": ["json_schema"],
+    "schemas.json_schema": ["json_schema"],
     "lines": ["as_text", "read_envelope", "write_line"],
     "ids": ["uuid7"],
     "signing": ["Signer", "SECRET_VARIABLE"],
@@ -48,9 +48,6 @@ if TYPE_CHECKING:
     from strata_events.amqp.failure_queue import Failure as Failure
     from strata_events.amqp.failure_queue import FailureQueue as FailureQueue
     from strata_events.concurrent_sender import ConcurrentSender as ConcurrentSender
-    from strata_events.deserializer import decode as decode
-    from strata_events.deserializer import decode_body as decode_body
-    from strata_events.deserializer import read_json as read_json
     from strata_events.envelope import ID_HEADERS as ID_HEADERS
     from strata_events.envelope import MAX_BODY_BYTES as MAX_BODY_BYTES
     from strata_events.envelope import Envelope as Envelope
@@ -77,10 +74,13 @@ if TYPE_CHECKING:
     from strata_events.publisher import Publisher as Publisher
     from strata_events.relay import Delivery as Delivery
     from strata_events.relay import deliver as deliver
-    from strata_events.schema import json_schema as json_schema
+    from strata_events.schemas.json_schema import json_schema as json_schema
     from strata_events.sender import Sender as Sender
     from strata_events.sender import publish as publish
+    from strata_events.serializer import decode as decode
     from strata_events.serializer import encode as encode
+    from strata_events.serializer.body import decode_body as decode_body
+    from strata_events.serializer.body import read_json as read_json
     from strata_events.signing import SECRET_VARIABLE as SECRET_VARIABLE
     from strata_events.signing import Signer as Signer
     from strata_events.worker import Worker as Worker

@@ -19,8 +19,8 @@ from pydantic import (
     WrapValidator,
 )
 
-from strata_events.deserializer import DECODING
 from strata_events.message import Message
+from strata_events.serializer.body import DECODING
 
 Outcome: TypeAlias = Literal["won", "failed", "abandoned"]
 Mode: TypeAlias = Literal["stage", "daily", "custom"]

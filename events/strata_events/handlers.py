@@ -4,10 +4,10 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
 
-from strata_events.deserializer import decode_by_type
 from strata_events.envelope import Envelope
 from strata_events.errors import UnrecoverableError
 from strata_events.message import Message, Received, type_name_of
+from strata_events.serializer import decode_by_type
 from strata_events.signing import Signer
 
 _PLAIN = "must be a plain function, with no `async` and no `yield`."

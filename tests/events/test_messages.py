@@ -17,8 +17,8 @@ import strata_events
 from strata_events import DecodingError, EncodingError, Message, decode, decode_body, encode, json_schema
 from strata_events.cli import main
 from strata_events.contract import SessionCompleted
-from strata_events.php import php_class
-from strata_events.validation import Validator
+from strata_events.schemas.php import php_class
+from strata_events.schemas.validation import Validator
 from tests.support.messages import SIX
 from tests.support.programs import ROOT
 

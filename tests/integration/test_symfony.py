@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field
 from examples.badge_service import BadgeAwarded, BadgeRequested
 from strata_events import Envelope, Message, Signer, decode, encode
 from strata_events.contract import SessionCompleted
-from strata_events.php import php_class
+from strata_events.schemas.php import php_class
 from tests.support.messages import SIX, envelope
 from tests.support.programs import ROOT
 from tests.support.symfony import Application, copy_example

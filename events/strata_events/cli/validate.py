@@ -12,7 +12,7 @@ from strata_events.errors import SchemaError
 from strata_events.lines import as_text
 
 if TYPE_CHECKING:
-    from strata_events.validation import Validator
+    from strata_events.schemas.validation import Validator
 
 VALID, INVALID, UNREADABLE = 0, 1, 2
 MOST_CHARACTERS = 200_000_000
@@ -32,7 +32,7 @@ def validate(schema: str, files: tuple[str, ...]) -> None:
 
 def check_files(files: Iterable[str], schema: str) -> int:
     """Print each fault as `FILE:LINE: FIELD: problem`, and return the exit status."""
-    from strata_events.validation import Validator
+    from strata_events.schemas.validation import Validator
 
     try:
         validator = Validator(load_schema(schema))

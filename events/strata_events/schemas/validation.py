@@ -13,11 +13,11 @@ from jsonschema.validators import validator_for
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
-from strata_events.deserializer import decode_body, read_json
 from strata_events.errors import DecodingError, SchemaError
 from strata_events.lines import is_envelope, read_envelope
 from strata_events.message import Message
-from strata_events.schema import json_schema
+from strata_events.schemas.json_schema import json_schema
+from strata_events.serializer.body import decode_body, read_json
 
 _MOST_SYNTAX_FAULTS = 100
 _RFC_3339 = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)"

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from strata_events.errors import SchemaError
 from strata_events.message import Message
-from strata_events.schema import json_schema
+from strata_events.schemas.json_schema import json_schema
 
 _NAME = r"[^\W\d]\w*"
 _TYPES = {

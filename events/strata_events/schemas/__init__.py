@@ -1,0 +1,1 @@
+"""What a message's class says to other programs: its JSON Schema, its PHP class, and checks against them."""

@@ -1,0 +1,84 @@
+"""Why an envelope was refused. Each error names the setting of a Symfony sender that cures it."""
+
+import re
+import reprlib
+from collections.abc import Collection
+from typing import get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from strata_events.envelope import Envelope
+from strata_events.errors import DecodingError
+from strata_events.message import Message
+
+_USE_INTEROP = "set `serializer: messenger.transport.interop_serializer` on the sending transport"
+BEFORE_8_2 = "(before Symfony 8.2, use the serializer in examples/symfony)"
+
+
+def type_error(envelope: Envelope, known: Collection[str]) -> DecodingError:
+    named, expected = envelope.headers.get("type"), " or ".join(known)
+    # Symfony falls back on base64 when the serialized text is not UTF-8.
+    if envelope.body.startswith((b"O:", b"Tzo")):
+        problem = "The body is PHP-serialized text, Symfony's default"
+        return DecodingError("php-serialized", problem, f"{_USE_INTEROP} {BEFORE_8_2}")
+    if not isinstance(named, str):
+        cure = f"{_USE_INTEROP}, or send the header type: {expected}"
+        return DecodingError("no-type", "The message has no type header", cure)
+    name_it = f"give the message class the `serializedTypeName` {expected}"
+    if "\\" in named or re.fullmatch("[A-Z][A-Za-z0-9]*", named):
+        fault, cure = "is a PHP class name", f"{name_it} {BEFORE_8_2}"
+    elif named.rpartition(".v")[0] in [name.rpartition(".v")[0] for name in known]:
+        fault = "is a version that this consumer does not know"
+        cure = f"upgrade the consumer and retry, or {name_it}"
+    else:
+        fault, cure = "is unknown", f"{name_it}, or route other messages to another exchange"
+    shown = repr(named[:120]).replace("\\\\", "\\")
+    return DecodingError("unknown-type", f"The type {shown} {fault}", cure)
+
+
+def json_error(body: bytes, fault: str) -> DecodingError:
+    if body.decode(errors="replace").encode() != body:
+        cure = "send uncompressed JSON, and convert text with mb_convert_encoding()"
+        return DecodingError("not-json", "The body is not UTF-8", cure)
+    if "recursion limit" in fault:
+        problem = "The body is nested more than 200 levels deep"
+        return DecodingError("not-json", problem, "mark deep properties #[Ignore]")
+    return DecodingError(
+        "not-json", f"The body is not JSON ({fault})", f"{_USE_INTEROP}, with `format: json`"
+    )
+
+
+def schema_error(error: ValidationError, model: type[Message]) -> DecodingError:
+    # Reasons appear in logs and on dashboards, so a field with `repr=False` is never quoted.
+    private = _private_names(model, set())
+    faults = []
+    for fault in error.errors()[:3]:
+        field = ".".join(map(str, fault["loc"])) or "the body"
+        should = re.sub("^(Input|String|List|Value error,) ", "", fault["msg"])
+        if fault["type"] == "missing":
+            faults.append(f"{field} is missing")
+        elif fault["type"] == "model_type":
+            faults.append(f"{field} should be one JSON object")
+        elif not fault["loc"] or _may_hold(fault, private):
+            faults.append(f"{field} is wrong ({should})")
+        else:
+            faults.append(f"{field} is {reprlib.repr(fault['input'])} ({should})")
+    is_misnamed = any(fault["type"] == "missing" for fault in error.errors())
+    cure = "camelCase names, with no `name_converter`" if is_misnamed else "the schema's types and values"
+    problem = f"The body does not fit the schema ({'; '.join(faults)})"
+    return DecodingError("schema", problem, f"give the message's properties {cure}")
+
+
+def _may_hold(fault: ErrorDetails, names: set[str]) -> bool:
+    return bool(names) and (isinstance(fault["input"], dict | list) or not names.isdisjoint(fault["loc"]))
+
+
+def _private_names(annotation: object, seen: set[type]) -> set[str]:
+    """The names on the wire of the fields with `repr=False`, at any depth."""
+    names, inner = set(), list(get_args(annotation))
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel) and annotation not in seen:
+        seen.add(annotation)
+        names = {field.alias or name for name, field in annotation.model_fields.items() if not field.repr}
+        inner = [field.annotation for field in annotation.model_fields.values()]
+    return names.union(*(_private_names(each, seen) for each in inner))
