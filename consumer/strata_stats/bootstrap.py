@@ -30,9 +30,9 @@ class Service:
         for database in self._databases:
             database.close()
 
-    def database(self, patience: int = 30) -> Database:
+    def database(self, lock_seconds: int = 30) -> Database:
         """The store as it is, which may be missing, out of date or out of reach."""
-        self._databases.append(Database(self.settings.database_url, patience))
+        self._databases.append(Database(self.settings.database_url, lock_seconds))
         return self._databases[-1]
 
     def open_store(self, *, create: bool = False) -> Database:
@@ -67,7 +67,9 @@ class Service:
         database = self.database()
         monitor = Monitor(prepare=lambda monitor: _prepare_for_events(database, monitor.show_progress))
         # A batch gives up on a lock quickly, so that the worker can say that it waits, or stop if told to.
-        return consumer(self.settings.broker_dsn, self.database(patience=1), self.signer, monitor), monitor
+        return consumer(
+            self.settings.broker_dsn, self.database(lock_seconds=1), self.signer, monitor
+        ), monitor
 
 
 def _prepare_for_events(database: Database, show_progress: ShowProgress) -> None:

@@ -139,7 +139,7 @@ class History:
         arrived = self.chance.choice([each["arrived"] for each in self.kept.values()] or [START])
 
         def remove():
-            with self.database.writing(alone=True) as connection:
+            with self.database.exclusive() as connection:
                 sessions.remove(connection, lambda table: table.c.received_ms == times.to_ms(arrived))
 
         self.do(remove)

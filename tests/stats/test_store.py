@@ -4,6 +4,7 @@ import json
 import shutil
 import socket
 import sqlite3
+from contextlib import closing
 from datetime import date
 
 import psycopg
@@ -14,8 +15,7 @@ from alembic.migration import MigrationContext
 from strata_events.contract import SessionCompleted
 from strata_stats.errors import RowRefusedError, StoreError, StoreUnavailableError
 from strata_stats.store import tables
-from strata_stats.store.engine.database import REVISION
-from strata_stats.store.engine.faults import store_error
+from strata_stats.store.engine.database import REVISION, Database
 from tests.support.messages import daily_win, envelope, take
 from tests.support.programs import ROOT
 
@@ -79,7 +79,7 @@ def test_a_players_save_is_refused_and_untouched(stats, tmp_path, command):
     assert (list(tmp_path.glob("saves*")), save.read_bytes()) == ([save], original.read_bytes())
 
 
-def test_errors_are_told_apart_by_code_in_any_language():
+def test_errors_are_told_apart_by_code_in_any_language(postgresql, tmp_path):
     def sqlite_error(code, words):
         error = sqlite3.OperationalError(words)
         error.sqlite_errorcode = code
@@ -93,7 +93,10 @@ def test_errors_are_told_apart_by_code_in_any_language():
         (sqlite_error(sqlite3.SQLITE_ERROR, "no such table: sessions"), StoreError),
         (sqlite_error(sqlite3.SQLITE_IOERR_WRITE, "disk I/O error"), StoreUnavailableError),
     ]:
-        assert type(store_error(error, "store")) is kind
+        url = postgresql.url() if isinstance(error, psycopg.Error) else f"sqlite:///{tmp_path}/store"
+        with closing(Database(url)) as database, pytest.raises(StoreError) as raised, database.reading():
+            raise error
+        assert raised.type is kind
 
 
 def test_the_view_gives_every_field_and_a_games_own(database):

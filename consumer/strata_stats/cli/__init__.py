@@ -9,7 +9,7 @@ import click
 from strata_events import EventsError
 from strata_stats import __version__
 from strata_stats.bootstrap import Service
-from strata_stats.cli import housekeeping, letters, moderation, report, running, transfer
+from strata_stats.cli import dead_letters, housekeeping, moderation, report, running, transfer
 from strata_stats.cli.console import show_progress
 from strata_stats.errors import StatsError
 from strata_stats.settings import Settings
@@ -33,7 +33,7 @@ class _Commands(click.Group):
         *transfer.COMMANDS,
         *housekeeping.COMMANDS,
         *moderation.COMMANDS,
-        letters.letters,
+        dead_letters.letters,
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -108,7 +108,7 @@ def listening(
 
     with closing(service.sender()) as sender:
         # A player's request gives up on a locked store soon, and is made again later.
-        app = create_app(service.database(patience=5), sender, Policy(**policy), warn)
+        app = create_app(service.database(lock_seconds=5), sender, Policy(**policy), warn)
         with serving(app, public_host, public_port, "--public-port or --public-host") as address:
             tell(f"The public listener is at {address}")
             yield

@@ -15,7 +15,7 @@ from strata_events import decode_body
 from strata_events.contract import SessionCompleted
 from strata_stats import times
 from strata_stats.errors import RowRefusedError
-from strata_stats.ingest import letters
+from strata_stats.ingest import authors
 from strata_stats.ingest.examine import Accepted, Arrival
 from strata_stats.ingest.facts import sessions_of
 from strata_stats.store import dead_letters
@@ -79,7 +79,7 @@ def _commit_together(database: Database, arrivals: Sequence[Arrival]) -> list[Re
             elif isinstance(arrival, Accepted):
                 new.append((arrival.received, to_ms(arrival.received_at), arrival.finding))
             else:
-                dead.append(letters.cut_to_size(arrival))
+                dead.append(authors.cut_to_size(arrival))
         # In one order, so that consumers that share duplicates wait for each other and do not deadlock.
         new.sort(key=lambda each: each[0].message_id)
         sessions.add(connection, sessions_of(connection, new))
@@ -143,7 +143,7 @@ def _of_erased_players(connection: Connection, arrivals: Sequence[Arrival]) -> s
     claims: list[tuple[int, str, str | None]] = []
     for index, arrival in enumerate(arrivals):
         if isinstance(arrival, DeadLetter):
-            author = letters.author_of(arrival)
+            author = authors.author_of(arrival)
             claims += [(index, hashed, author.game_id) for hashed in author.hashes]
         elif player_id := arrival.received.message.player_id:
             claims.append((index, players.hash_id(player_id), arrival.received.message.game_id))

@@ -23,7 +23,7 @@ def consumer(dsn: str, database: Database, signer: Signer | None, monitor: Monit
         binding_keys=[SessionCompleted.type_name, ""],
         hold_on=(StoreUnavailableError,),
         observer=monitor,
-        prefetch=8000,  # Under a backlog, larger batches share each commit's wait for the disk.
+        prefetch=8000,  # When events have piled up, larger batches share each commit's wait for the disk.
     )
 
     # It takes bare envelopes, because what cannot be decoded is kept in the store, in the same transaction.

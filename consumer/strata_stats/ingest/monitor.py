@@ -10,10 +10,10 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
 from strata_events import Dsn, Observer
 from strata_stats import times
+from strata_stats.ingest.authors import ids_of
 from strata_stats.ingest.commit import Receipt, Status
 from strata_stats.ingest.examine import Accepted, Arrival
 from strata_stats.ingest.facts import believed_ms
-from strata_stats.ingest.letters import ids_of
 
 # A line for each message would cost more than storing it, and log collectors split much longer ones.
 _MESSAGES_PER_LINE = 50

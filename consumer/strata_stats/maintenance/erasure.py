@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from strata_stats.errors import WhichGameError
-from strata_stats.ingest import letters
+from strata_stats.ingest import authors
 from strata_stats.store import dead_letters
 from strata_stats.store.dead_letters import DeadLetter
 from strata_stats.store.engine.database import Database
@@ -26,14 +26,14 @@ def erase(database: Database, player_id: str, game_id: str | None = None) -> Era
 
     SQLite may still hold old copies of the rows afterwards. `Database.scrub` overwrites those.
     """
-    if game_id and not letters.is_game_id(game_id):
+    if game_id and not authors.is_game_id(game_id):
         raise WhichGameError("That is not a gameId, which has at most 64 characters: check --game.")
     game_id = game_id or _only_game_of(database, player_id)
 
     def is_theirs(letter: DeadLetter) -> bool:
-        if not letters.mentions(letter, player_id):
+        if not authors.mentions(letter, player_id):
             return False
-        return game_id is None or letters.author_of(letter).game_id in (None, game_id)
+        return game_id is None or authors.author_of(letter).game_id in (None, game_id)
 
     player = Player(players.hash_id(player_id), game_id or EVERY_GAME)
     return Erased(game_id, *_erase(database, {player}, is_theirs, player_id))
@@ -62,7 +62,7 @@ def repeat_erasures(database: Database, erased: Collection[Player]) -> int:
     erasures = Erasures(erased)
 
     def is_theirs(letter: DeadLetter) -> bool:
-        author = letters.author_of(letter)
+        author = authors.author_of(letter)
         return any(erasures.cover(hashed, author.game_id) for hashed in author.hashes)
 
     return _erase(database, erased, is_theirs)[0]
@@ -74,8 +74,8 @@ def _erase(
     is_theirs: Callable[[DeadLetter], bool],
     player_id: str | None = None,
 ) -> tuple[int, int]:
-    # Alone, so that no batch that has already passed the check commits behind us.
-    with database.writing(alone=True) as connection:
+    # It is exclusive, so that no batch that has already passed the check commits behind us.
+    with database.exclusive() as connection:
         numbers = players.mark_erased(connection, erased)
         removed = sessions.remove_players(connection, list(numbers.values()), player_id)
     # No more letters of theirs can arrive now, so the search for them need not hold up the consumer.
@@ -91,15 +91,15 @@ def _erase(
 def _only_game_of(database: Database, player_id: str) -> str | None:
     with database.reading() as connection:
         games = {player.game_id for player in players.known_as(connection, [players.hash_id(player_id)])}
-    theirs = (letter for _, letter in dead_letters.read(database) if letters.mentions(letter, player_id))
-    games.update(filter(None, (letters.author_of(letter).game_id for letter in theirs)))
+    theirs = (letter for _, letter in dead_letters.read(database) if authors.mentions(letter, player_id))
+    games.update(filter(None, (authors.author_of(letter).game_id for letter in theirs)))
     if len(games) > 1:
         listed = ", ".join(map(ascii, sorted(games)[:10]))
         raise WhichGameError(
             f"{len(games):,} games have a player with that id ({listed}), and nothing was erased: "
             "say which with --game."
         )
-    if not games and len(player_id) < letters.SHORTEST_DISTINCT_ID:
+    if not games and len(player_id) < authors.SHORTEST_DISTINCT_ID:
         raise WhichGameError(
             "No game has a player with that id, and it is so short that any game might use it one day: "
             "check the id, or say which game with --game."

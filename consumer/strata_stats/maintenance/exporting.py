@@ -16,8 +16,8 @@ from typing import IO, NamedTuple, TypeVar
 from strata_events import Signer
 from strata_stats import times
 from strata_stats.errors import StatsError, WhichGameError
-from strata_stats.ingest.letters import author_of, mentions
-from strata_stats.maintenance import lines
+from strata_stats.ingest.authors import author_of, mentions
+from strata_stats.maintenance import records
 from strata_stats.plain_text import spreadsheet_cell
 from strata_stats.store import dead_letters
 from strata_stats.store.engine.database import Connection, Database
@@ -52,21 +52,21 @@ def export_lines(database: Database, out: IO[str], signer: Signer | None) -> int
     in that order, so that nothing slips past the export by moving. `import` drops what is there twice.
     """
     erased = _erased(database)
-    count = _write(out, (lines.erasure_line(player, signer) for player in erased))
+    count = _write(out, (records.erasure_line(player, signer) for player in erased))
     # These come before the sessions, so that an import that is cut short shows no nickname that was hidden.
-    count += _write(out, (lines.hidden_name_line(player, signer) for player in _hidden(database)))
-    count += _write(out, (lines.secret_line(each, signer) for each in _secrets(database)))
+    count += _write(out, (records.hidden_name_line(player, signer) for player in _hidden(database)))
+    count += _write(out, (records.secret_line(each, signer) for each in _secrets(database)))
     with tempfile.TemporaryFile("w+", encoding="ascii", newline="") as letters:
-        count += _write(letters, (lines.letter_line(letter) for _, letter in dead_letters.read(database)))
+        count += _write(letters, (records.letter_line(letter) for _, letter in dead_letters.read(database)))
         count += _write(
-            out, (lines.session_line(each, signer) for each in _paged(database, sessions.page_after))
+            out, (records.session_line(each, signer) for each in _paged(database, sessions.page_after))
         )
         left = _paged(database, pruned.page_after)
-        count += _write(out, (lines.pruned_line(lines.Pruned(*each), signer) for each in left))
+        count += _write(out, (records.pruned_line(records.Pruned(*each), signer) for each in left))
         letters.seek(0)
         shutil.copyfileobj(letters, out)
     erased_meanwhile = sorted(set(_erased(database)) - set(erased))
-    return count + _write(out, (lines.erasure_line(player, signer) for player in erased_meanwhile))
+    return count + _write(out, (records.erasure_line(player, signer) for player in erased_meanwhile))
 
 
 def find_person(database: Database, player_id: str, game_id: str | None) -> Person:
@@ -95,11 +95,11 @@ def export_person(database: Database, out: IO[str], signer: Signer | None, perso
     with database.reading() as connection:
         secret_hash = secrets.of_player(connection, player)
     found = chain(
-        (lines.hidden_name_line(each, signer) for each in _hidden(database) if each == player),
-        [lines.secret_line(lines.Secret(secret_hash, player), signer)] if secret_hash else (),
-        (lines.session_line(each, signer) for each in _sessions(database, person)),
-        (lines.pruned_line(lines.Pruned(each, player), signer) for each in left),
-        (lines.letter_line(each) for each in letters if author_of(each).game_id in (None, player.game_id)),
+        (records.hidden_name_line(each, signer) for each in _hidden(database) if each == player),
+        [records.secret_line(records.Secret(secret_hash, player), signer)] if secret_hash else (),
+        (records.session_line(each, signer) for each in _sessions(database, person)),
+        (records.pruned_line(records.Pruned(each, player), signer) for each in left),
+        (records.letter_line(each) for each in letters if author_of(each).game_id in (None, player.game_id)),
     )
     return _write(out, found)
 
@@ -125,14 +125,14 @@ def _sessions(database: Database, person: Person | None) -> Iterator[Session]:
     return _paged(database, theirs)
 
 
-def _secrets(database: Database) -> Iterator[lines.Secret]:
+def _secrets(database: Database) -> Iterator[records.Secret]:
     after = ""
     while True:
         with database.reading() as connection:
             page = secrets.page_after(connection, after, _PAGE)
         if not page:
             return
-        yield from map(lines.Secret._make, page.items())
+        yield from map(records.Secret._make, page.items())
         after = max(page)
 
 

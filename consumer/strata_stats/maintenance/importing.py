@@ -8,8 +8,8 @@ from strata_events import DecodingError, Envelope, Signer
 from strata_stats import times
 from strata_stats.ingest.commit import Status, collector_paused, commit
 from strata_stats.ingest.examine import Accepted, Arrival
-from strata_stats.maintenance import erasure, lines
-from strata_stats.maintenance.lines import UNREADABLE_LINE, HiddenName, Pruned, Secret
+from strata_stats.maintenance import erasure, records
+from strata_stats.maintenance.records import UNREADABLE_LINE, HiddenName, Pruned, Secret
 from strata_stats.store.dead_letters import DeadLetter
 from strata_stats.store.engine.database import Database
 from strata_stats.store.players import hidden_names, players, secrets
@@ -49,7 +49,7 @@ def _import_batch(database: Database, batch: dict[int, str], signer: Signer | No
             if line.get("state") == "withheld":  # Its player had turned sharing off.
                 yield LineResult(number, "withheld")
                 continue
-            record = lines.read_record(line, now, signer)
+            record = records.read_record(line, now, signer)
         except DecodingError as error:
             arrivals[number] = _as_dead_letter(text, now, error)
             unreadable.add(number)
@@ -88,7 +88,7 @@ def _import_batch(database: Database, batch: dict[int, str], signer: Signer | No
 
 
 def _restore(database: Database, left: dict[int, Pruned]) -> list[LineResult]:
-    with database.writing(alone=True) as connection:
+    with database.exclusive() as connection:
         erasures = players.erasures_of(connection, {player.hash for _, player in left.values() if player})
         kept = {
             number: each
@@ -124,7 +124,7 @@ def _batches(file: IO[str]) -> Iterator[dict[int, str]]:
 def _parse(text: str) -> dict[str, Any]:
     if len(text) == LONGEST_LINE:
         raise DecodingError("too-large", "The line is longer than the limit of 128 MiB")
-    return lines.parse_line(text)
+    return records.parse_line(text)
 
 
 def _as_dead_letter(text: str, now: datetime, error: DecodingError) -> DeadLetter:

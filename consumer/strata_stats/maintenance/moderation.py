@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from strata_stats.errors import StatsError
 from strata_stats.maintenance import erasure
-from strata_stats.store.engine.database import Database
+from strata_stats.store.engine.database import Connection, Database
 from strata_stats.store.players import hidden_names
 from strata_stats.store.players.players import Player, hash_id
 from strata_stats.store.queries import player_data
@@ -75,16 +75,24 @@ def ban(database: Database, author: Author, *, dry_run: bool) -> int:
 
 def remove_flood(database: Database, span: Span, *, everyone: bool, dry_run: bool) -> Flood:
     """A flood is of invented players, so those who had played before it are spared unless `everyone`."""
-    with database.reading() if dry_run else database.writing(alone=True) as connection:
-        counts = floods.arrivals(connection, span)
-        named = {player for player in counts if player is not None}
-        spared = set() if everyone else floods.seen_before(connection, named, span.first_ms)
-        waves = _merged(floods.by_second(connection, span, spared)) if dry_run else []
-        if not dry_run:
-            floods.remove(connection, span, spared)
-            floods.forget_if_idle(connection, named - spared)
-    kept = sum(counts[player] for player in spared)
-    return Flood(sum(counts.values()) - kept, len(named - spared), kept, len(spared), waves)
+    if dry_run:
+        with database.reading() as connection:
+            flood, _, spared = _survey(connection, span, everyone)
+            return flood._replace(waves=_merged(floods.by_second(connection, span, spared)))
+    with database.exclusive() as connection:
+        flood, flooding, spared = _survey(connection, span, everyone)
+        floods.remove(connection, span, spared)
+        floods.forget_if_idle(connection, flooding)
+    return flood
+
+
+def _survey(connection: Connection, span: Span, everyone: bool) -> tuple[Flood, set[int], set[int]]:
+    """The flood, the numbers of its players, and the numbers of those who are spared."""
+    counts = floods.arrivals(connection, span)
+    named = {player for player in counts if player is not None}
+    spared = set() if everyone else floods.seen_before(connection, named, span.first_ms)
+    kept, flooding = sum(counts[player] for player in spared), named - spared
+    return Flood(sum(counts.values()) - kept, len(flooding), kept, len(spared), []), flooding, spared
 
 
 def _merged(waves: list[Wave]) -> list[Wave]:

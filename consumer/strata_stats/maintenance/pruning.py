@@ -30,7 +30,7 @@ def prune(database: Database, before: datetime) -> Iterator[int]:
     while True:
         with database.reading() as connection:
             ids = pruned.ids_arrived_before(connection, before_ms, after, _BATCH)
-        with database.writing(alone=True) as connection:
+        with database.exclusive() as connection:
             count = pruned.prune(connection, ids, before_ms)
         yield count
         if len(ids) < _BATCH:

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from strata_events import DecodingError, Envelope, Received, decode_body
 from strata_events.contract import SessionCompleted
 from strata_stats import times
+from strata_stats.ingest.authors import cut_to_size
 from strata_stats.ingest.facts import sessions_of
-from strata_stats.ingest.letters import cut_to_size
 from strata_stats.ingest.verify import Finding, can_verify, verify
 from strata_stats.store import dead_letters
 from strata_stats.store.dead_letters import DeadLetter
@@ -33,7 +33,7 @@ def sessions_to_move(database: Database) -> int | None:
 def move_sessions(database: Database) -> Iterator[int]:
     """Store the sessions of 1.0.0 as this build would have. Yields the size of each batch."""
     while True:
-        with database.writing(alone=True) as connection:
+        with database.exclusive() as connection:
             batch = old_sessions.take(connection, _BATCH)
             read = list(map(_read_again, batch))
             sound = [each for each in read if not isinstance(each, DeadLetter)]
@@ -44,7 +44,7 @@ def move_sessions(database: Database) -> Iterator[int]:
         yield len(batch)
     _cut_huge_letters(database)
     database.allow_shrinking()
-    with database.writing(alone=True) as connection:
+    with database.exclusive() as connection:
         old_sessions.drop(connection)
     database.reclaim()
 
@@ -66,7 +66,7 @@ def rebuild_summaries(database: Database) -> Iterator[int]:
         days = sessions.days(connection)
     since_pause = 0
     for day in days:
-        with database.writing(alone=True) as connection:
+        with database.exclusive() as connection:
             count = sessions.summarise_again(connection, day)
         yield count
         if (since_pause := since_pause + count) > 4 * _BATCH:
@@ -100,7 +100,7 @@ def _cut_huge_letters(database: Database) -> None:
 
 
 def _verify_some(database: Database, rules_version: int, stage: int) -> int:
-    with database.writing(alone=True) as connection:
+    with database.exclusive() as connection:
         found = []
         for session in sessions.of_unknown_board(connection, rules_version, stage, _BATCH):
             event = decode_body(session.details.body, SessionCompleted)

@@ -3,7 +3,7 @@
 import datetime as dt
 
 from strata_stats import times
-from strata_stats.ingest.letters import SHORTEST_DISTINCT_ID
+from strata_stats.ingest.authors import SHORTEST_DISTINCT_ID
 from strata_stats.reports.base import Figures, Rate
 from strata_stats.reports.letters import DeadLetterSummary, summaries_of
 from strata_stats.reports.sessions import RankedSession, find_session, is_name_hidden, ranked

@@ -11,7 +11,7 @@ from strata_stats.reports.standings import why_unranked
 from strata_stats.store.engine.database import Connection, Database
 from strata_stats.store.players import players, secrets
 from strata_stats.store.summaries import leaderboard
-from strata_stats.store.summaries.entries import Entry
+from strata_stats.store.summaries.entries import DailyEntry
 
 TOP = 10
 
@@ -80,7 +80,7 @@ def _leader(place: Placing, is_open: bool) -> Leader:
     return Leader(rank=place.rank, name=name, turns=place.turns, duration_ms=place.duration_ms)
 
 
-def _you(connection: Connection, entry: Entry, tallies: leaderboard.Tallies) -> You:
+def _you(connection: Connection, entry: DailyEntry, tallies: leaderboard.Tallies) -> You:
     """A win beats a win with help, which beats no win. Time parts equal wins only if both are ranked."""
     everyone, rank, worse = spread(tallies), None, None
     if entry.standing == "helped":

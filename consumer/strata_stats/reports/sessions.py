@@ -13,7 +13,7 @@ from strata_rules.notation import read_moves
 from strata_rules.pulse import pulse
 from strata_rules.rulesets import RULESETS, Ruleset
 from strata_stats import times
-from strata_stats.ingest.letters import SHORTEST_DISTINCT_ID
+from strata_stats.ingest.authors import SHORTEST_DISTINCT_ID
 from strata_stats.ingest.verify import replay
 from strata_stats.reports.base import Figures
 from strata_stats.reports.position import Position, position

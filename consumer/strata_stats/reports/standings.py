@@ -6,7 +6,7 @@ from strata_stats.reports.base import Figures
 from strata_stats.store.engine.database import Connection, Database
 from strata_stats.store.rows import Session
 from strata_stats.store.summaries import leaderboard
-from strata_stats.store.summaries.entries import Entry
+from strata_stats.store.summaries.entries import DailyEntry
 
 # These are read by players and by operators, so none of them says "you".
 _WHY_UNRANKED = {
@@ -35,7 +35,7 @@ def standings(database: Database, sessions: Iterable[Session]) -> dict[str, Stan
         return {each.details.message_id: _standing_of(connection, each) for each in dailies}
 
 
-def why_unranked(entry: Entry) -> str | None:
+def why_unranked(entry: DailyEntry) -> str | None:
     return _WHY_UNRANKED.get(entry.standing)
 
 

@@ -48,15 +48,15 @@ def test_a_glance_that_fails_changes_no_answer(door, monkeypatch):
 
 
 def test_pages_are_served_while_a_slow_request_is_being_judged(door, monkeypatch):
-    began, served, examine, slow_lines = threading.Event(), threading.Event(), intake.examine, []
+    began, served, admit, slow_lines = threading.Event(), threading.Event(), intake.admit, []
 
-    def examine_slowly_until_served(line, *others):
+    def admit_slowly_until_served(line, *others):
         began.set()
         if not served.wait(0.02):
             slow_lines.append(line)
-        return examine(line, *others)
+        return admit(line, *others)
 
-    monkeypatch.setattr(intake, "examine", examine_slowly_until_served)
+    monkeypatch.setattr(intake, "admit", admit_slowly_until_served)
     ada = Stranger("Ada", door.client)
     with ThreadPoolExecutor(1) as pool:
         answers = pool.submit(ada.send, *[ada.win() for _ in range(100)])

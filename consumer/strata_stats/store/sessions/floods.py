@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Table, delete, func, null, select, true
 
+from strata_stats.store.engine.database import Exclusive
 from strata_stats.store.engine.dialects import among
 from strata_stats.store.players import secrets
 from strata_stats.store.players.players import Player
@@ -72,8 +73,8 @@ def by_second(connection: Connection, span: Span, spared: Collection[int]) -> li
     return sorted(waves, key=lambda wave: wave.first_ms)
 
 
-def remove(connection: Connection, span: Span, spared: Collection[int]) -> int:
-    """Returns the number of sessions. The transaction must be `alone`."""
+def remove(connection: Exclusive, span: Span, spared: Collection[int]) -> int:
+    """Returns the number of sessions."""
     return sessions.remove(connection, partial(_flooded, connection, span, spared))
 
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, column, delete, func, select, table
 
+from strata_stats.store.engine.database import Exclusive
 from strata_stats.store.engine.dialects import table_names
 from strata_stats.store.rows import Verdict
 
@@ -30,8 +31,8 @@ def size(connection: Connection) -> int:
     return connection.execute(select(func.count()).select_from(_old)).scalar_one()
 
 
-def take(connection: Connection, limit: int) -> list[OldSession]:
-    """Remove the oldest, and return them. The transaction must be `alone`."""
+def take(connection: Exclusive, limit: int) -> list[OldSession]:
+    """Remove the oldest, and return them."""
     if not exists(connection):  # Another process has finished the job.
         return []
     taken = list(map(OldSession._make, connection.execute(select(_old).order_by(_old.c.id).limit(limit))))

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import Connection, delete, select
 
+from strata_stats.store.engine.database import Exclusive
 from strata_stats.store.engine.dialects import among, insert_rows
 from strata_stats.store.players.players import Player
 from strata_stats.store.rows import Facts, PrunedSession
@@ -39,8 +40,8 @@ def ids_arrived_before(connection: Connection, before_ms: int, after: int, limit
     return list(connection.scalars(query.order_by(column.id).limit(limit)))
 
 
-def prune(connection: Connection, ids: list[int], before_ms: int) -> int:
-    """The facts move to the other table, so no summary changes. The transaction must be `alone`."""
+def prune(connection: Exclusive, ids: list[int], before_ms: int) -> int:
+    """The facts move to the other table, so no summary changes."""
     column = sessions.c
     # The time is checked again because SQLite can give the id of an erased session to a new one.
     query = delete(sessions).where(among(connection, column.id, ids), column.received_ms < before_ms)
@@ -54,8 +55,8 @@ def prune(connection: Connection, ids: list[int], before_ms: int) -> int:
     return len(left)
 
 
-def restore(connection: Connection, exported: Sequence[PrunedSession]) -> list[bool]:
-    """Add another store's pruned sessions, and say which were new. The transaction must be `alone`."""
+def restore(connection: Exclusive, exported: Sequence[PrunedSession]) -> list[bool]:
+    """Add another store's pruned sessions, and say which were new."""
     known = _known_hashes(
         connection,
         [each.message_hash for each in exported],

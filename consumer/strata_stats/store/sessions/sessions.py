@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 from sqlalchemy import ColumnElement, Connection, Row, Table, delete, func, select, text, update
 
 from strata_stats.store import tables
+from strata_stats.store.engine.database import Exclusive
 from strata_stats.store.engine.dialects import among, insert_rows, upsert
 from strata_stats.store.rows import Details, Facts, Session, Verdict
 from strata_stats.store.summaries import leaderboard, summaries
@@ -30,11 +31,8 @@ def add(connection: Connection, new: Sequence[Session]) -> None:
         leaderboard.refresh(connection, added)
 
 
-def remove(connection: Connection, which: Condition) -> int:
-    """Remove the sessions that meet the condition, pruned ones too, and return how many there were.
-
-    The transaction must be `alone`.
-    """
+def remove(connection: Exclusive, which: Condition) -> int:
+    """Remove the sessions that meet the condition, pruned ones too, and return how many there were."""
     removed = 0
     for table in (sessions, pruned_sessions):
         for ids, facts in _pages_of_facts(connection, table, which(table)):
@@ -45,7 +43,7 @@ def remove(connection: Connection, which: Condition) -> int:
     return removed
 
 
-def remove_players(connection: Connection, numbers: Collection[int], player_id: str | None = None) -> int:
+def remove_players(connection: Exclusive, numbers: Collection[int], player_id: str | None = None) -> int:
     """As `remove`, for players. Giving their one id, if it is known, saves a search of every session."""
 
     def theirs(table: Table) -> ColumnElement[bool]:
@@ -55,8 +53,8 @@ def remove_players(connection: Connection, numbers: Collection[int], player_id: 
     return remove(connection, theirs) if numbers else 0
 
 
-def set_verdicts(connection: Connection, found: Sequence[tuple[Session, Verdict, str | None]]) -> None:
-    """Give stored sessions new verdicts and reasons. The transaction must be `alone`."""
+def set_verdicts(connection: Exclusive, found: Sequence[tuple[Session, Verdict, str | None]]) -> None:
+    """Give stored sessions new verdicts and reasons."""
     by_finding: dict[tuple[Verdict, str | None], list[str]] = {}
     for session, verdict, reason in found:
         by_finding.setdefault((verdict, reason), []).append(session.details.message_id)
@@ -69,8 +67,8 @@ def set_verdicts(connection: Connection, found: Sequence[tuple[Session, Verdict,
     leaderboard.refresh(connection, judged)
 
 
-def summarise_again(connection: Connection, day: int) -> int:
-    """Make a day's summaries afresh, and return its number of sessions. The transaction must be `alone`."""
+def summarise_again(connection: Exclusive, day: int) -> int:
+    """Make a day's summaries afresh, and return its number of sessions."""
     summaries.clear(connection, day)
     leaderboard.rebuild(connection, day)
     count = 0

@@ -15,7 +15,7 @@ FASTEST_PULSE_MS = 200
 """Nobody reads a new board and plays it at more than five pulses a second."""
 
 
-class Entry(NamedTuple):
+class DailyEntry(NamedTuple):
     """One player's result in one daily."""
 
     seed: int
@@ -39,10 +39,10 @@ def is_daily(facts: Facts) -> bool:
     return facts.verdict == "verified" and facts.daily_day is not None
 
 
-def entries_of(tries: Iterable[Facts]) -> list[Entry]:
+def entries_of(tries: Iterable[Facts]) -> list[DailyEntry]:
     """From all of one player's sessions with one seed, an entry for each daily that they played."""
     tries = sorted(tries, key=_order)
-    entries: dict[int | None, Entry] = {}
+    entries: dict[int | None, DailyEntry] = {}
     for daily in filter(is_daily, tries):
         if daily.rules_version not in entries:
             # Any earlier try at the board uses up the first attempt, whether in another mode or forged.
@@ -61,7 +61,7 @@ def _order(facts: Facts) -> tuple[object, ...]:
     return *when, is_daily(facts), facts.outcome, not facts.hints, -facts.turns, -facts.duration_ms
 
 
-def _entry(facts: Facts, is_first: bool) -> Entry:
+def _entry(facts: Facts, is_first: bool) -> DailyEntry:
     day, started_ms = facts.daily_day or 0, facts.started_ms or 0
     standing: Standing
     if not is_first or (facts.attempt or 1) > 1:  # The first attempt's event may never have come.
@@ -79,4 +79,4 @@ def _entry(facts: Facts, is_first: bool) -> Entry:
     else:
         standing = "ranked"
     key = facts.seed, facts.player or 0, facts.rules_version or 0
-    return Entry(*key, day, standing, facts.turns, facts.duration_ms, started_ms, facts.received_ms)
+    return DailyEntry(*key, day, standing, facts.turns, facts.duration_ms, started_ms, facts.received_ms)

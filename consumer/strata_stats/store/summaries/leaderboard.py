@@ -13,9 +13,10 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, func, select, t
 from strata_rules import GAME_ID
 from strata_rules.rulesets.base import FIRST_DAY, SEEDS_PER_DAY
 from strata_stats import times
+from strata_stats.store.engine.database import Exclusive
 from strata_stats.store.engine.dialects import among_pairs, insert_rows, take_turn, upsert
 from strata_stats.store.rows import Facts
-from strata_stats.store.summaries.entries import Entry, Standing, entries_of, is_daily
+from strata_stats.store.summaries.entries import DailyEntry, Standing, entries_of, is_daily
 from strata_stats.store.tables import daily_entries, daily_tallies, pruned_sessions, sessions
 
 Tallies: TypeAlias = dict[tuple[Standing, int], int]
@@ -27,7 +28,7 @@ _BAND_BITS = 5
 """A band holds the times that agree in this many leading bits, so it is 3% to 6% wide."""
 
 _entry, _tally = daily_entries.c, daily_tallies.c
-_ENTRY = _entry[Entry._fields]
+_ENTRY = _entry[DailyEntry._fields]
 _SCORE = _entry.turns, _entry.duration_ms, _entry.started_ms
 
 
@@ -53,7 +54,7 @@ class Signature(NamedTuple):
 def refresh(connection: Connection, changed: Iterable[Facts]) -> None:
     """Bring the entries up to date, after these sessions were added, removed or given new verdicts."""
     # A daily cannot be verified before its day, and each day has its own seeds. So most boards, which are
-    # dealt at random, are known at a glance to have no entry. A year is spared for clocks that disagree.
+    # dealt at random, are known at once to have no entry. A year is spared for clocks that disagree.
     past_seeds = ((times.now().date() - FIRST_DAY).days + 366) * SEEDS_PER_DAY
     tries = [
         ((facts.seed, facts.player), is_daily(facts))
@@ -68,8 +69,8 @@ def refresh(connection: Connection, changed: Iterable[Facts]) -> None:
         _enter(connection, old, {pair for pair, is_entrant in tries if is_entrant})
 
 
-def rebuild(connection: Connection, day: int) -> None:
-    """Judge a day's entries again, and count them afresh. The transaction must be `alone`."""
+def rebuild(connection: Exclusive, day: int) -> None:
+    """Judge a day's entries again, and count them afresh."""
     pairs = {(entry.seed, entry.player) for entry in _take_out(connection, _entry.day == day)}
     connection.execute(delete(daily_tallies).where(_tally.day == day))
     _enter(connection, [], pairs)
@@ -81,20 +82,20 @@ def tallies(connection: Connection, daily: Daily) -> Tallies:
     return {(standing, turns): int(count) for standing, turns, count in rows}
 
 
-def ranked(connection: Connection, daily: Daily, offset: int, limit: int) -> list[Entry]:
+def ranked(connection: Connection, daily: Daily, offset: int, limit: int) -> list[DailyEntry]:
     """The best come first."""
     query = select(*_ENTRY).where(_ranked_in(daily_entries, daily))
     query = query.order_by(*_SCORE, _entry.received_ms, _entry.player).offset(offset).limit(limit)
-    return list(map(Entry._make, connection.execute(query)))
+    return list(map(DailyEntry._make, connection.execute(query)))
 
 
-def entry_of(connection: Connection, seed: int, player: int, rules_version: int) -> Entry | None:
+def entry_of(connection: Connection, seed: int, player: int, rules_version: int) -> DailyEntry | None:
     theirs = _entry.seed == seed, _entry.player == player, _entry.rules_version == rules_version
     row = connection.execute(select(*_ENTRY).where(*theirs)).first()
-    return Entry._make(row) if row else None
+    return DailyEntry._make(row) if row else None
 
 
-def place_of(connection: Connection, entry: Entry) -> Place:
+def place_of(connection: Connection, entry: DailyEntry) -> Place:
     daily, band = Daily(entry.day, entry.rules_version), _band(entry)
     in_better_bands = select(func.coalesce(func.sum(_tally.entries), 0)).where(
         _ranked_in(daily_tallies, daily),
@@ -112,9 +113,9 @@ def place_of(connection: Connection, entry: Entry) -> Place:
     return Place(int(sum(better)), equal)
 
 
-def signatures(connection: Connection, entries: Sequence[Entry]) -> dict[Entry, Signature]:
+def signatures(connection: Connection, entries: Sequence[DailyEntry]) -> dict[DailyEntry, Signature]:
     column = sessions.c
-    names = Entry._fields[:3] + Entry._fields[5:]  # All but the day and the standing.
+    names = DailyEntry._fields[:3] + DailyEntry._fields[5:]  # All but the day and the standing.
     by_values = {entry[:3] + entry[5:]: entry for entry in entries}
     theirs = _tries(connection, sessions, {(entry.seed, entry.player) for entry in entries})
     query = select(column.message_id, column.player_name, *column[names]).where(theirs)
@@ -122,7 +123,7 @@ def signatures(connection: Connection, entries: Sequence[Entry]) -> dict[Entry, 
     return {by_values[row[2:]]: Signature(*row[:2]) for row in rows if row[2:] in by_values}
 
 
-def _enter(connection: Connection, old: list[Entry], pairs: set[_SeedAndPlayer]) -> None:
+def _enter(connection: Connection, old: list[DailyEntry], pairs: set[_SeedAndPlayer]) -> None:
     """Put in what now follows from the sessions, for these pairs and for entries that were taken out."""
     if not (pairs := pairs | {(entry.seed, entry.player) for entry in old}):
         return
@@ -132,7 +133,7 @@ def _enter(connection: Connection, old: list[Entry], pairs: set[_SeedAndPlayer])
         for facts in map(Facts._make, connection.execute(query).all()):
             tries[facts.seed, facts.player].append(facts)
     new = [entry for theirs in tries.values() for entry in entries_of(theirs)]
-    insert_rows(connection, daily_entries, Entry._fields, new)
+    insert_rows(connection, daily_entries, DailyEntry._fields, new)
 
     changes = Counter(map(_tally_key, new))
     changes.subtract(map(_tally_key, old))
@@ -150,15 +151,17 @@ def _add_to_tallies(connection: Connection, changes: dict[tuple[object, ...], in
         connection.execute(delete(daily_tallies).where(_tally.day == day, _tally.entries == 0))
 
 
-def _take_out(connection: Connection, which: ColumnElement[bool]) -> list[Entry]:
-    return list(map(Entry._make, connection.execute(delete(daily_entries).where(which).returning(*_ENTRY))))
+def _take_out(connection: Connection, which: ColumnElement[bool]) -> list[DailyEntry]:
+    return list(
+        map(DailyEntry._make, connection.execute(delete(daily_entries).where(which).returning(*_ENTRY)))
+    )
 
 
-def _tally_key(entry: Entry) -> tuple[object, ...]:
+def _tally_key(entry: DailyEntry) -> tuple[object, ...]:
     return entry.day, entry.rules_version, entry.standing, entry.turns, _band(entry)
 
 
-def _band(entry: Entry) -> int:
+def _band(entry: DailyEntry) -> int:
     """The shortest time in the entry's band. Only ranked entries need telling apart."""
     spare_bits = max(0, entry.duration_ms.bit_length() - _BAND_BITS)
     return entry.duration_ms >> spare_bits << spare_bits if entry.standing == "ranked" else 0

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Row, Select, delete, select
 
+from strata_stats.store.engine.database import Exclusive
 from strata_stats.store.engine.dialects import among, insert_rows
 from strata_stats.store.rows import Facts
 from strata_stats.store.summaries import blocks
@@ -41,8 +42,7 @@ def add(connection: Connection, sessions: Sequence[Facts]) -> None:
     _put_in(connection, [(key, _joined(some)) for key, some in parts.items()])
 
 
-def remove(connection: Connection, sessions: Sequence[Facts]) -> None:
-    """The transaction must be `alone`."""
+def remove(connection: Exclusive, sessions: Sequence[Facts]) -> None:
     removed = blocks.measure(sessions)
     # A session's time of day nearly always singles out its block, and the others are left as they are.
     query = _blocks_near(connection, removed).add_columns(_column.time_ms).execution_options(yield_per=100)

@@ -10,7 +10,7 @@ from strata_events.envelope import ID_HEADERS
 from strata_rules import GAME_ID
 from strata_rules.rulesets import RULESETS
 from strata_stats.ingest.verify import UNKNOWN_STAGE, verify
-from strata_stats.maintenance.lines import parse_line
+from strata_stats.maintenance.records import parse_line
 from strata_stats.store.players.players import Player, hash_id
 
 SHORTEST_ID = 20
@@ -34,7 +34,7 @@ class Claim(NamedTuple):
     player: Player
 
 
-def examine(line: bytes, games: Collection[str], today: date) -> tuple[str | None, Claim | Answer]:
+def admit(line: bytes, games: Collection[str], today: date) -> tuple[str | None, Claim | Answer]:
     """The line's message id if it has one, and its claim or the reason why it has none."""
     message_id = None
     try:

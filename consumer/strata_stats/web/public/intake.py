@@ -18,7 +18,7 @@ from typing import TypeAlias
 
 from strata_events import ConcurrentSender
 from strata_stats.store.engine.database import Database
-from strata_stats.web.public.admission import Answer, Claim, examine
+from strata_stats.web.public.admission import Answer, Claim, admit
 from strata_stats.web.public.callers import Caller, Proxies
 from strata_stats.web.public.policy import Policy
 from strata_stats.web.public.rates import HourlyLimit
@@ -111,7 +111,7 @@ class Intake:
     async def _sound(self, batch: _Batch) -> _Claims:
         today, turn_began, sound = self._clock().date(), time.monotonic(), []
         for line in chain.from_iterable(lines for lines, _ in batch):
-            line.message_id, found = examine(line.text, self._games, today)
+            line.message_id, found = admit(line.text, self._games, today)
             if isinstance(found, Claim):
                 sound.append((line, found))
             else:

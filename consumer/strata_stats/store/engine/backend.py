@@ -1,0 +1,33 @@
+"""What the store needs of a database, apart from the SQL that `dialects` spells."""
+
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+from sqlalchemy import Connection, Engine
+
+from strata_stats.errors import StoreError
+from strata_stats.store.engine.glance import Glance
+
+
+class Backend(Protocol):
+    """`Database` has a method for each of these, and says there what it is for."""
+
+    name: str
+    engine: Engine
+
+    def begin_reading(self, connection: Connection) -> None: ...
+    def writing(self, exclusive: bool) -> AbstractContextManager[Connection]: ...
+    def glance(self) -> Glance: ...
+    def give_way(self) -> None: ...
+    def allow_shrinking(self) -> None: ...
+    def reclaim(self) -> None: ...
+    def scrub(self) -> bool: ...
+
+    def exists(self) -> bool:
+        """Whether it can be read without being created."""
+
+    def clashes_with(self, tables: set[str]) -> bool:
+        """Whether these tables of another program keep a store from being made here."""
+
+    def kind_of(self, error: Exception) -> type[StoreError]:
+        """It goes by the driver's codes, since the words change with the server's language."""

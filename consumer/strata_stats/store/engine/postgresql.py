@@ -1,0 +1,93 @@
+"""A store in PostgreSQL, where writers run side by side under a shared advisory lock."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import psycopg
+from sqlalchemy import URL, Connection, create_engine
+
+from strata_stats.errors import RowRefusedError, StoreError, StoreUnavailableError
+from strata_stats.store.engine.glance import PostgresqlGlance
+
+_WRITERS_LOCK = 0x5354_5241
+# A statement that was prepared while its table was small would keep that plan as the table grew.
+_OPTIONS = {"connect_timeout": 5, "client_encoding": "utf8", "prepare_threshold": None}
+
+# Classes of SQLSTATE: bad data, a broken constraint, and an exception raised by a trigger.
+_REFUSED_ROW = ("22", "23", "P0001")
+# A refused login, no such database, no such schema, and no such table or privilege.
+_WRONG_SETTING = ("28", "3D", "3F", "42")
+
+
+class Postgresql:
+    def __init__(self, url: URL, lock_seconds: int) -> None:
+        self.name = f"{url.host or 'localhost'}/{url.database}"
+        url = url.set(drivername="postgresql+psycopg")
+        self.engine = create_engine(url, creator=self._connect, pool_pre_ping=True, max_overflow=-1)
+        self._options: dict[str, Any] = {**self.engine.dialect.create_connect_args(url)[1], **_OPTIONS}
+        self._settings = f"SET lock_timeout = '{lock_seconds}s'; SET work_mem = '32MB'; SET jit = off"
+        self._has_connected = False
+
+    def exists(self) -> bool:
+        return True
+
+    def clashes_with(self, tables: set[str]) -> bool:
+        return bool(tables & {"alembic_version", "sessions"})
+
+    def glance(self) -> PostgresqlGlance:
+        return PostgresqlGlance(self._options, self._settings)
+
+    def begin_reading(self, connection: Connection) -> None:
+        connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+
+    @contextmanager
+    def writing(self, exclusive: bool) -> Iterator[Connection]:
+        with self.engine.begin() as connection:
+            lock = "pg_advisory_xact_lock" if exclusive else "pg_advisory_xact_lock_shared"
+            connection.exec_driver_sql(f"SELECT {lock}({_WRITERS_LOCK})")
+            yield connection
+
+    def give_way(self) -> None:
+        """Writers that wait are already served in turn."""
+
+    def allow_shrinking(self) -> None:
+        """Only `VACUUM FULL` shrinks a table, and that is left to the operator."""
+
+    def reclaim(self) -> None:
+        with self.engine.connect() as connection:
+            connection.execution_options(isolation_level="AUTOCOMMIT")
+            connection.exec_driver_sql("VACUUM (ANALYZE) sessions, dead_letters")
+
+    def scrub(self) -> bool:
+        return True  # The server's own vacuum frees deleted rows, and a client cannot overwrite them.
+
+    def kind_of(self, error: Exception) -> type[StoreError]:
+        state = getattr(error, "sqlstate", None) or ""
+        if state.startswith(_REFUSED_ROW) or isinstance(error, psycopg.DataError):
+            return RowRefusedError
+        if state.startswith(_WRONG_SETTING) or isinstance(error, psycopg.ProgrammingError | OSError):
+            return StoreError
+        return StoreUnavailableError
+
+    def _connect(self) -> psycopg.Connection:
+        try:
+            connection = psycopg.connect(**self._options)
+        except psycopg.OperationalError:
+            # Once a login has worked, a refusal is taken for an outage.
+            if self._has_connected or not self._takes_connections():
+                raise
+            try:  # The server may have finished starting just before it was asked.
+                connection = psycopg.connect(**self._options)
+            except psycopg.OperationalError as error:
+                raise PermissionError(str(error)) from None
+        self._has_connected = True
+        connection.execute(self._settings)
+        connection.commit()
+        return connection
+
+    def _takes_connections(self) -> bool:
+        """libpq gives no SQLSTATE for a failed login, so only its ping tells one from an outage."""
+        names = "host", "port", "user", "dbname", "connect_timeout"
+        conninfo = psycopg.conninfo.make_conninfo("", **{name: self._options.get(name) for name in names})
+        return psycopg.pq.PGconn.ping(conninfo.encode()) == psycopg.pq.Ping.OK

@@ -1,0 +1,123 @@
+"""A store in an SQLite file, with a write-ahead log and one writer at a time."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, create_engine, event
+
+from strata_stats.errors import RowRefusedError, StoreError, StoreUnavailableError
+from strata_stats.store.engine.glance import SqliteGlance
+
+_PAGES_RECLAIMED_AT_ONCE = 2000
+_LONGEST_NAP = 0.1
+"""A writer that waits for SQLite's lock looks again at least this often, in seconds."""
+
+_REFUSED_ROW = {sqlite3.SQLITE_CONSTRAINT, sqlite3.SQLITE_MISMATCH, sqlite3.SQLITE_TOOBIG}
+_PASSING = {
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_LOCKED,
+    sqlite3.SQLITE_NOMEM,
+    sqlite3.SQLITE_PROTOCOL,
+}
+
+
+class Sqlite:
+    def __init__(self, url: URL, lock_seconds: int) -> None:
+        self._file, self._lock_seconds = Path(url.database or "").expanduser(), lock_seconds
+        self.name = str(self._file)
+        self.engine = create_engine(
+            url.set(drivername="sqlite", database=self.name),
+            connect_args={"timeout": lock_seconds, "isolation_level": None},
+            max_overflow=-1,
+        )
+        event.listen(self.engine, "connect", _prepare)
+
+    def exists(self) -> bool:
+        return self._file.exists()
+
+    def clashes_with(self, tables: set[str]) -> bool:
+        return bool(tables)
+
+    def glance(self) -> SqliteGlance:
+        return SqliteGlance(self._file)
+
+    def begin_reading(self, connection: Connection) -> None:
+        connection.exec_driver_sql("PRAGMA query_only = ON")
+        connection.exec_driver_sql("PRAGMA cache_size = -1000")  # Few pages are read twice.
+        connection.exec_driver_sql("BEGIN")
+
+    @contextmanager
+    def writing(self, exclusive: bool) -> Iterator[Connection]:
+        with self._turn(), self.engine.begin() as connection:
+            connection.exec_driver_sql("PRAGMA query_only = OFF")
+            connection.exec_driver_sql("PRAGMA cache_size = -24000")
+            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    def give_way(self) -> None:
+        time.sleep(_LONGEST_NAP)
+
+    def allow_shrinking(self) -> None:
+        self._file.parent.mkdir(parents=True, exist_ok=True)
+        with self._housekeeping() as connection:
+            if connection.execute("PRAGMA auto_vacuum").fetchone() == (0,):
+                connection.executescript("PRAGMA auto_vacuum = INCREMENTAL; VACUUM")
+
+    def reclaim(self) -> None:
+        while True:
+            with self._housekeeping() as connection:
+                [before] = connection.execute("PRAGMA freelist_count").fetchone()
+                connection.executescript(f"PRAGMA incremental_vacuum({_PAGES_RECLAIMED_AT_ONCE})")
+                [after] = connection.execute("PRAGMA freelist_count").fetchone()
+            if not 0 < after < before:
+                break
+            self.give_way()
+        self.scrub()
+
+    def scrub(self) -> bool:
+        # The checkpoint must not wait for readers itself, because it would keep writers out meanwhile.
+        with self._housekeeping() as connection:
+            connection.execute("PRAGMA busy_timeout = 0")
+            is_blocked, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        return not is_blocked
+
+    def kind_of(self, error: Exception) -> type[StoreError]:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # The upper bits only refine it.
+        if code in _REFUSED_ROW:
+            return RowRefusedError
+        return StoreUnavailableError if code in _PASSING else StoreError
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        # Before SQLite 3.51.3, a checkpoint that races another writer can lose a commit, and two
+        # processes cannot switch a file to WAL at once. A second, empty database is a portable lock.
+        with closing(sqlite3.connect(f"{self._file}-lock", timeout=self._lock_seconds)) as lock:
+            lock.execute("PRAGMA journal_mode = OFF")
+            lock.execute("BEGIN IMMEDIATE")
+            yield
+
+    @contextmanager
+    def _housekeeping(self) -> Iterator[sqlite3.Connection]:
+        """A writer's turn with no transaction open, which checkpoints and vacuums need."""
+        with (
+            self._turn(),
+            closing(
+                sqlite3.connect(self._file, timeout=self._lock_seconds, isolation_level=None)
+            ) as connection,
+        ):
+            _prepare(connection)
+            yield connection
+
+
+def _prepare(connection: sqlite3.Connection, _record: object = None) -> None:
+    connection.execute("PRAGMA synchronous = FULL")  # An acknowledged commit outlives a power cut.
+    connection.execute("PRAGMA fullfsync = ON")  # On macOS, only this reaches the disk.
+    connection.execute("PRAGMA secure_delete = ON")  # Erased means overwritten.
+    # Batches change the same index pages again and again, and a checkpoint copies each only once.
+    connection.execute("PRAGMA wal_autocheckpoint = 8000")
