@@ -8,6 +8,7 @@ from strata_rules.codes import board_code
 from strata_rules.grid import Cell
 from strata_rules.pulse import pulse
 from strata_rules.solving.exact import Solution, solve
+from strata_rules.solving.proofs import grade
 
 
 @dataclass(frozen=True)
@@ -62,3 +63,8 @@ def solved(puzzle: Puzzle) -> Deal:
     solution = solve(puzzle.board)
     assert solution, "the witness wins within the budget"
     return Deal(puzzle, solution)
+
+
+def graded(puzzle: Puzzle) -> Deal:
+    dealt = solved(puzzle)
+    return dealt._replace(grade=grade(puzzle.board, dealt.par))

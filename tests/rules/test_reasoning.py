@@ -115,8 +115,9 @@ def test_what_a_sentence_says_of_needs_and_par_is_on_the_board(stage):
 def test_an_explanation_reads_as_a_player_would_put_it():
     steps = explain(read_code("2D0Q7-8QKXQ").board, 3)
     assert [(step.why, name_cells(step.pulses)) for step in steps] == [
-        ("Every link must cross b1 and b2.", []),
+        ("Every link must cross b1.", []),
         ("On the link, b1 needs two pulses, and only c1 can reach it.", ["c1", "c1"]),
+        ("Every link must cross b2.", []),
         ("On the link, b2 needs one pulse, and only b3 can reach it.", ["b3"]),
     ]
 

@@ -16,7 +16,16 @@ from strata_game.play.setups import Setup, stage_of_grade
 from strata_rules import campaign as campaign_data
 from strata_rules.notation import board_json, name_cells
 from strata_rules.puzzle import Deal
-from strata_rules.rulesets import CLASSIC, LAST_DAY, REASONED, SEED_COUNT, daily_number, daily_rules, ruleset
+from strata_rules.rulesets import (
+    CLASSIC,
+    GRADED,
+    LAST_DAY,
+    SEED_COUNT,
+    Ruleset,
+    daily_number,
+    daily_rules,
+    ruleset,
+)
 
 
 class _Listed(NamedTuple):
@@ -29,7 +38,9 @@ class _Listed(NamedTuple):
 @click.command()
 @click.option("--grade", type=int, help="Deal boards that can be reasoned out, from 1 (gentle) to 5.")
 @click.option("--stage", type=int, help="Deal boards of this stage. Classic has stages 1 to 5.")
-@click.option("--rules", type=int, help="With --stage, the version of the rules. Default: 1, Classic.")
+@click.option(
+    "--rules", type=int, help="The version of the rules. Default: 3 with --grade, and 1 with --stage."
+)
 @click.option(
     "--seed",
     type=int,
@@ -42,9 +53,9 @@ def generate(
 ) -> None:
     """Deal boards."""
     if grade is not None and stage is None:
-        if rules is not None and ruleset(rules) is not REASONED:
+        if rules == CLASSIC.version:
             raise click.ClickException(f"Rules {rules} has no grades: use --stage, or leave --rules out.")
-        deals = _of_grade(grade, seed)
+        deals = _of_grade(GRADED if rules is None else ruleset(rules), grade, seed)
     elif stage is not None and grade is None:
         deals = _of_stage(CLASSIC.version if rules is None else rules, stage, seed, count)
     else:
@@ -92,13 +103,14 @@ def campaign(as_json: bool) -> None:
         click.echo(f"{board.number:>4}  {board.code}  grade {dealt.grade}, par {dealt.par}")
 
 
-def _of_grade(grade: int, seed: int | None) -> Iterator[Deal]:
+def _of_grade(rules: Ruleset, grade: int, seed: int | None) -> Iterator[Deal]:
     stage = stage_of_grade(grade)
     if seed is None:
-        seed = random.randrange(SEED_COUNT)
-    REASONED.build(stage, seed)  # A seed out of range is refused, where a deal would wrap it round.
+        yield from rules.deals(stage, random.randrange(SEED_COUNT))
+        return
+    rules.build(stage, seed)  # A seed out of range is refused, where a deal would wrap it round.
     while True:
-        yield (dealt := REASONED.deal(stage, seed))
+        yield (dealt := rules.deal(stage, seed))
         seed = dealt.puzzle.seed + 1
 
 

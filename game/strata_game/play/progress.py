@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 from strata_game.play.session import Session
 from strata_rules import campaign
 from strata_rules.codes import parse_code
-from strata_rules.rulesets import CLASSIC, REASONED
+from strata_rules.rulesets import CLASSIC, GRADED
 
 Key = TypeVar("Key")
 
@@ -118,7 +118,7 @@ def record_of(results: Collection[Results], today: date) -> Record:
         },
         grades={
             stage.number: Tally.of([each for each in others if each.grade == stage.number])
-            for stage in REASONED.ladder
+            for stage in GRADED.ladder
         },
         campaign=Tally.of(in_campaign),
         progress=Progress(_best_stars(by_board)),

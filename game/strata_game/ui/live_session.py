@@ -6,7 +6,7 @@ from strata_game.play.progress import Record
 from strata_game.play.session import Session
 from strata_game.ui.board.view import BoardView
 from strata_rules.campaign import BOARDS
-from strata_rules.rulesets import REASONED, daily_rules
+from strata_rules.rulesets import CLASSIC, daily_rules
 
 _SAVE_CLOCK_EVERY_MS = 5000
 """A crash then costs a few seconds of the clock, and not all the thinking since the last move."""
@@ -63,6 +63,6 @@ class LiveSession:
 def _knows_every_column(record: Record) -> bool:
     return (
         any(stars for number, stars in record.progress.stars.items() if number >= _FIRST_BEACON_BOARD)
-        or any(stars for day, stars in record.stars_by_day.items() if daily_rules(day) is REASONED)
+        or any(stars for day, stars in record.stars_by_day.items() if daily_rules(day) is not CLASSIC)
         or any(tally.won for tally in record.grades.values())
     )

@@ -8,10 +8,12 @@ from strata_rules.puzzle import Puzzle
 from strata_rules.rulesets.base import FIRST_DAY, LAST_DAY, SEED_COUNT, Ruleset, Search, Theme, daily_number
 from strata_rules.rulesets.v1 import Classic
 from strata_rules.rulesets.v2 import Reasoned
+from strata_rules.rulesets.v3 import Tempting
 
 __all__ = [
     "CLASSIC",
     "FIRST_DAY",
+    "GRADED",
     "LAST_DAY",
     "REASONED",
     "RULESETS",
@@ -27,8 +29,10 @@ __all__ = [
 
 CLASSIC = Classic()
 REASONED = Reasoned()
+GRADED = Tempting()
+"""The rules that endless play deals."""
 
-RULESETS: dict[int, Ruleset] = {rules.version: rules for rules in (CLASSIC, REASONED)}
+RULESETS: dict[int, Ruleset] = {rules.version: rules for rules in (CLASSIC, REASONED, GRADED)}
 
 
 def ruleset(version: int) -> Ruleset:

@@ -1,6 +1,6 @@
 """The first steps of building a board, which the rulesets share. Released boards depend on every draw."""
 
-from strata_rules.grid import EVERYWHERE, SIZE, Bitboard, Cell, cell_at
+from strata_rules.grid import EVERYWHERE, SIZE, Bitboard, Cell, bitboard, cell_at, cells_in
 from strata_rules.rng import Stream
 
 _NEARBY_ROWS = ((0, 1), (0, 1, 2), (1, 2, 3), (2, 3, 4), (3, 4))
@@ -26,3 +26,8 @@ def lay_route(stream: Stream, bends: bool) -> tuple[Bitboard, Cell, Cell]:
 def toss_coins(stream: Stream) -> Bitboard:
     """A random half of the cells, in two draws so that only high bits are used."""
     return (stream.below(1 << 13) << 13 | stream.below(1 << 13)) & EVERYWHERE
+
+
+def pick(stream: Stream, cells: Bitboard, count: int) -> Bitboard:
+    """That many of the cells, or all of them if there are fewer."""
+    return bitboard(stream.sample(cells_in(cells), count)) if count > 0 else 0

@@ -12,7 +12,7 @@ from strata_rules.board import Board
 from strata_rules.errors import NoSuchBoardError
 from strata_rules.grid import CROSSES, EVERYWHERE, Bitboard, Cell, bitboard, cells_in, spread
 from strata_rules.pulse import step
-from strata_rules.puzzle import Deal, Puzzle, Stage, solved
+from strata_rules.puzzle import Deal, Puzzle, Stage, graded
 from strata_rules.rng import Stream
 from strata_rules.rulesets.base import (
     SEEDS_PER_DAY,
@@ -23,7 +23,7 @@ from strata_rules.rulesets.base import (
     hash_day,
     seeds_from,
 )
-from strata_rules.rulesets.terrain import lay_route, toss_coins
+from strata_rules.rulesets.terrain import lay_route, pick, toss_coins
 from strata_rules.solving.exact import Solution, solve
 from strata_rules.solving.proofs import HARDEST, grade
 
@@ -96,8 +96,7 @@ class Reasoned(Ruleset):
     first_daily = date(2027, 1, 4)
 
     def rate(self, puzzle: Puzzle) -> Deal:
-        dealt = solved(puzzle)
-        return dealt._replace(grade=grade(puzzle.board, dealt.par))
+        return graded(puzzle)
 
     def search(self, stage_number: int, start: int) -> Search:
         return self._walk(self.stage(stage_number).number, seeds_from(start))
@@ -128,7 +127,7 @@ class Reasoned(Ruleset):
         for _ in range(_TRIES):
             route, source, target = lay_route(stream, bends=True)
             crystals = 1 << source | 1 << target
-            beacons = _pick(stream, spread(route) & ~crystals, recipe.beacons)
+            beacons = pick(stream, spread(route) & ~crystals, recipe.beacons)
             link = (route | beacons) & ~crystals
             near = spread(link) & ~crystals
             columns = stream.sample(cells_in(near), recipe.columns)
@@ -137,9 +136,9 @@ class Reasoned(Ruleset):
                 continue
 
             free = EVERYWHERE & ~(crystals | link | bitboard(columns))
-            stone = crystals | _pick(stream, free & spread(link | crystals), recipe.stone)
-            stone |= _pick(stream, free & ~stone, recipe.stone - (stone ^ crystals).bit_count())
-            glass = _pick(stream, near & ~(stone | bitboard(columns)), recipe.glass)
+            stone = crystals | pick(stream, free & spread(link | crystals), recipe.stone)
+            stone |= pick(stream, free & ~stone, recipe.stone - (stone ^ crystals).bit_count())
+            glass = pick(stream, near & ~(stone | bitboard(columns)), recipe.glass)
             resonant, high = link | crystals, toss_coins(stream) & ~(link | stone)
             for cell in win:  # With the two levels swapped, a step goes round the cycle backwards.
                 high, resonant = step(high, resonant, CROSSES[cell] & ~stone)
@@ -147,10 +146,6 @@ class Reasoned(Ruleset):
             if not board.won:
                 return Puzzle(self.version, recipe, seed, board, tuple(win))
         raise NoSuchBoardError(f"Seed {seed} gives no stage {stage_number} board: choose another.")
-
-
-def _pick(stream: Stream, cells: Bitboard, count: int) -> Bitboard:
-    return bitboard(stream.sample(cells_in(cells), count)) if count > 0 else 0
 
 
 def _reached_thrice(pulses: list[Cell]) -> Bitboard:

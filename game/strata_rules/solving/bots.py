@@ -1,15 +1,19 @@
-"""Simulated players, for measuring difficulty. None of them knows the solution."""
+"""Simulated players, for measuring difficulty. None of them knows the solution.
 
-from collections.abc import Callable, Iterator
-from typing import TypeAlias
+Rules 3 deals only boards on which some of them fail, so a change to how those play needs a new version.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeAlias, TypeVar
 
 from strata_rules.board import Board
-from strata_rules.grid import Cell, cells_in
+from strata_rules.grid import CROSSES, Cell, cells_in, spread
 from strata_rules.pulse import pulse
 from strata_rules.rng import Stream
 
 Plan: TypeAlias = tuple[Cell, ...]
 Bot: TypeAlias = Callable[[Board, Stream], Plan]
+Score = TypeVar("Score", int, tuple[int, int])
 
 _SALT = 0x424F_5453
 
@@ -23,6 +27,21 @@ def play(bot: Bot, board: Board, seed: int) -> tuple[list[Cell], Board]:
             board = pulse(board, cell)
             moves.append(cell)
     return moves, board
+
+
+def finds(bot: Bot, board: Board, win: Sequence[Cell], seed: int) -> bool:
+    """Whether the bot makes par on a board that has only this one shortest win.
+
+    Any pulse that is no part of the win costs par, so the game need not be played to its end.
+    """
+    stream, left = Stream.salted(seed, _SALT), list(win)
+    while not board.won:
+        for cell in bot(board, stream):
+            if cell not in left:
+                return False
+            left.remove(cell)
+            board = pulse(board, cell)
+    return True
 
 
 def tap_at_random(board: Board, stream: Stream) -> Plan:
@@ -56,19 +75,46 @@ def look_ahead(board: Board, stream: Stream) -> Plan:
     return _best(gaps, stream)
 
 
+def impulsive(board: Board, stream: Stream) -> Plan:
+    """Gives the most pressing column what it needs, from whichever pulser looks best afterwards."""
+    if not (pressing := _most_pressing(board)):
+        return greedy(board, stream)
+    column, looks = stream.choice(pressing), {}
+    for cell in cells_in(CROSSES[column] & board.pulsable):
+        plan: Plan = (cell,)
+        after = pulse(board, cell)
+        if board.need(column) == 2 and not after.finished:
+            plan, after = (cell, cell), pulse(after, cell)
+        looks[plan] = after.gap, (after.beacons & ~after.resonant).bit_count()
+    return _best(looks, stream)
+
+
 BOTS: dict[str, Bot] = {
     "random": tap_at_random,
     "greedy": greedy,
     "doubles": greedy_with_doubles,
     "look-ahead": look_ahead,
+    "impulsive": impulsive,
 }
+
+
+def _most_pressing(board: Board) -> list[Cell]:
+    """The dark beacons with the fewest pulsers, or else the columns by the charge that shorten the gap."""
+    dark = board.ground & ~board.resonant & spread(board.pulsable)
+    if pulsers := {
+        cell: (CROSSES[cell] & board.pulsable).bit_count() for cell in cells_in(board.beacons & dark)
+    }:
+        fewest = min(pulsers.values())
+        return [cell for cell, count in pulsers.items() if count == fewest]
+    edge, gap = cells_in(spread(board.charged) & dark), board.gap
+    return [cell for cell in edge if board._replace(resonant=board.resonant | 1 << cell).gap < gap]
 
 
 def _singles(board: Board) -> Iterator[tuple[Plan, Board]]:
     return (((cell,), pulse(board, cell)) for cell in cells_in(board.pulsable))
 
 
-def _best(gaps: dict[Plan, int], stream: Stream) -> Plan:
-    """One of the shortest plans among those that leave the smallest gap."""
-    best = min((gap, len(plan)) for plan, gap in gaps.items())
-    return stream.choice([plan for plan, gap in gaps.items() if (gap, len(plan)) == best])
+def _best(scores: dict[Plan, Score], stream: Stream) -> Plan:
+    """One of the shortest plans among those with the lowest score."""
+    best = min((score, len(plan)) for plan, score in scores.items())
+    return stream.choice([plan for plan, score in scores.items() if (score, len(plan)) == best])

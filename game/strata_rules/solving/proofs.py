@@ -1,4 +1,7 @@
-"""Chains deductions into a proof, always taking the easiest that applies."""
+"""Chains deductions into a proof, always taking the easiest that applies.
+
+Rules 3 deals its boards by the length and the steps of `outline`, so a change to it needs a new version.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
@@ -34,26 +37,33 @@ class Refutation(NamedTuple):
     dead_end: DeadEnd
 
     def shortened(self) -> list[Deduction]:
-        return trimmed(self.start, self.proof.deductions, lambda end: _dead_end(end) == self.dead_end)
+        return _merged(
+            _needed(self.start, self.proof.deductions, lambda end: _dead_end(end) == self.dead_end)
+        )
 
 
 def prove(start: Knowledge, hardest: int = HARDEST) -> Proof:
-    """As far as the techniques up to this grade lead. It takes one "what if", if that leads to the win."""
+    """As far as the techniques up to this grade lead. It takes the shortest "what if" that wins, if any."""
     finders = _finders(hardest)
     proof = _follow(start, finders)
     if hardest == HARDEST and not proof.end.board.won:
-        for conclusion in _conclusions(proof.end):
-            if refute(proof.end, conclusion):
-                rest = _follow(proof.end.after(conclusion), finders)
-                if rest.end.board.won:
-                    return Proof([*proof.deductions, conclusion, *rest.deductions], rest.end)
+        refuted = ((refute(proof.end, each), each) for each in _conclusions(proof.end))
+        lengths = {each: len(refutation.proof.deductions) for refutation, each in refuted if refutation}
+        for conclusion in sorted(lengths, key=lengths.__getitem__):
+            rest = _follow(proof.end.after(conclusion), finders)
+            if rest.end.board.won:
+                return Proof([*proof.deductions, conclusion, *rest.deductions], rest.end)
     return proof
 
 
 def grade(start: Board, par: int, hardest: int = HARDEST) -> int | None:
     """The hardest technique that the win needs, or `None` if none up to `hardest` reaches it in par."""
     known = Knowledge.of(start, par)
-    deductions, end = prove(known, hardest)
+    return grade_of(known, prove(known, hardest))
+
+
+def grade_of(known: Knowledge, proof: Proof) -> int | None:
+    deductions, end = proof
     if end.board.pulses_left or not end.board.won:
         return None
     pulses = Deduction(Technique.OVERSHOOT, 0, tuple(cell for each in deductions for cell in each.pulses))
@@ -104,8 +114,23 @@ def _dead_end(known: Knowledge) -> DeadEnd | None:
     return DeadEnd("too costly", cells) if cost > board.pulses_left else None
 
 
-def trimmed(
-    start: Knowledge, deductions: Sequence[Deduction], suffices: Callable[[Knowledge], bool] = lambda _: True
+def outline(start: Knowledge, deductions: Sequence[Deduction]) -> list[Deduction]:
+    """The proof as it is told: each deduction comes just before the first pulse that depends on it."""
+    kept = _needed(start, deductions, lambda _: True)
+    before = list(accumulate(kept, Knowledge.after, initial=start))
+    for index in reversed(range(len(kept))):
+        later = kept[index + 1 :]
+        # The deduction goes behind the last pulse, short of the winning one, that can do without it.
+        places = [] if kept[index].pulses else [at for at, each in enumerate(later[:-1], 1) if each.pulses]
+        for place in reversed(places):
+            if rest := _replayed(before[index], [*later[:place], kept[index], *later[place:]]):
+                kept[index:] = rest.deductions
+                break
+    return _merged(kept)
+
+
+def _needed(
+    start: Knowledge, deductions: Sequence[Deduction], suffices: Callable[[Knowledge], bool]
 ) -> list[Deduction]:
     """Only the deductions that a pulse or the end depends on, found by trying to do without each."""
     kept = [part for deduction in deductions for part in _one_column_each(deduction)]
@@ -114,7 +139,7 @@ def trimmed(
         rest = None if kept[index].pulses else _replayed(before[index], kept[index + 1 :])
         if rest and suffices(rest.end):
             kept[index:] = rest.deductions
-    return _merged(kept)
+    return kept
 
 
 def _merged(deductions: Sequence[Deduction]) -> list[Deduction]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from strata_rules.board import Board
 from strata_rules.grid import Bitboard, Cell, bitboard
 from strata_rules.solving import wording
-from strata_rules.solving.proofs import prove, spoiled, trimmed
+from strata_rules.solving.proofs import outline, prove, spoiled
 from strata_rules.solving.techniques import Deduction, Knowledge, Technique
 
 
@@ -44,7 +44,7 @@ def hint(board: Board, pulses_to_go: int) -> tuple[Step, ...]:
 def _steps(known: Knowledge, deductions: Sequence[Deduction], end: Knowledge) -> Iterator[Step]:
     # Breaking a resonant column of the link looks like a mistake, so the step that does it says so.
     unexplained = bitboard(end.board.link) | end.link
-    for deduction in trimmed(known, deductions):
+    for deduction in outline(known, deductions):
         technique, _, pulses, spared, link, avoided = deduction
         focus, look, why = wording.describe(known, deduction)
         if overshot := spoiled(known, deduction) & unexplained:

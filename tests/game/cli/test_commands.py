@@ -27,7 +27,7 @@ def test_a_dealt_board_is_won_by_what_solve_prints(relay):
 
 def test_a_graded_board_is_won_by_what_explain_prints(relay):
     boards = lines(relay("generate", "--grade", 3, "--seed", 1, "--count", 3, "--json"))
-    assert [(board["rules"], board["grade"]) for board in boards] == [(2, 3)] * 3
+    assert [(board["rules"], board["grade"]) for board in boards] == [(3, 3)] * 3
     assert len({board["code"] for board in boards}) == 3
     board = boards[-1]
     assert lines(relay("generate", "--rules", 2, "--stage", 3, "--seed", board["seed"], "--json")) == [board]

@@ -9,7 +9,7 @@ from strata_game.errors import SaveError
 from strata_game.play.setups import Setup
 from strata_game.storage import formats
 from strata_game.storage.saves import Saves
-from strata_rules.rulesets import RULESETS
+from strata_rules.rulesets import REASONED, RULESETS
 from strata_rules.rulesets.v1 import Classic
 from tests.support.sessions import BOARD, act, bodies, open_game, states, win
 
@@ -120,7 +120,7 @@ def test_a_save_of_format_2_opens_whole(home):
     ]
     assert (record.progress.stars, record.streak) == ({1: 3}, 1)
     assert states(game.saves) == ["withheld", "delivered", "refused", "held", "waiting"]
-    assert game.results(Setup.for_day(game.today)).you.rank == 37
+    assert game.results(Setup.of(REASONED.daily(game.today), "daily", game.today)).you.rank == 37
 
     [waiting] = game.waiting()
     assert (waiting.undos, waiting.hint_step, waiting.marks.bit_count(), waiting.crosses.bit_count()) == (

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from strata_rules.notation import name_cells
-from strata_rules.rulesets import REASONED
+from strata_rules.rulesets import GRADED
 from strata_stats.ingest.monitor import Monitor
 from strata_stats.maintenance.pruning import prune
 from strata_stats.web.dashboard.parameters import FILTERS
@@ -62,7 +62,7 @@ def test_dates_and_filters_choose_the_sessions(web, database):
         "period=7d": 2,
         "period=ALL&mode=Stage": 5,
         "period=all&appVersion=1": 2,
-        "rules=2": 0,
+        "rules=3": 0,
     }
     assert {query: web.get(f"/api/overview?{query}").json()["sessions"] for query in expected} == expected
 
@@ -103,7 +103,7 @@ def test_odd_addresses_get_a_clear_answer(web, database, path, status, cause):
 def test_no_query_makes_a_page_fail(web, database):
     take(
         database,
-        daily_win(YESTERDAY, "Ada", rules=2, appVersion="2"),
+        daily_win(YESTERDAY, "Ada", rules=3, appVersion="2"),
         envelope("m", playerId="p", appVersion="1"),
     )
     names = [*FILTERS, "date", "board", "by", "a", "b", "id", "q", "kind", "page", "perPage", "path", "self"]
@@ -152,7 +152,7 @@ def test_the_pages_of_a_list_hold_each_session_once_in_order_even_after_pruning(
 
 
 def test_a_leaderboard_has_pages_and_each_rules_its_own(web, database):
-    wins = [daily_win(YESTERDAY, f"p{n}", rules=2, durationMs=60_000 + n) for n in range(5)]
+    wins = [daily_win(YESTERDAY, f"p{n}", rules=3, durationMs=60_000 + n) for n in range(5)]
     take(database, *wins, daily_win(YESTERDAY, "classic"), at=ON_THE_DAY)
     pages = pages_of(web, "/api/daily", date=YESTERDAY, perPage=2)
     assert [[place["rank"] for place in page.json()["leaderboard"]] for page in pages] == [
@@ -166,17 +166,17 @@ def test_a_leaderboard_has_pages_and_each_rules_its_own(web, database):
 
 @on_both
 def test_first_pulses_count_verified_first_attempts_and_wait_for_the_day_to_end(web, database):
-    moves = name_cells(REASONED.daily(YESTERDAY).solution.moves)
+    moves = name_cells(GRADED.daily(YESTERDAY).solution.moves)
     left = {"moves": moves[-1:], "turns": 1, "outcome": "abandoned"}
     sessions = [
-        daily_win(YESTERDAY, "won", rules=2),
-        daily_win(YESTERDAY, "helped", rules=2, hints=1),
-        daily_win(YESTERDAY, "left", rules=2, **left),
-        daily_win(YESTERDAY, "left", at="11:00:00Z", rules=2, attempt=2),
-        daily_win(YESTERDAY, "idle", rules=2, moves=[], turns=0, outcome="abandoned"),
-        daily_win(YESTERDAY, "forger", rules=2, turns=1),
+        daily_win(YESTERDAY, "won", rules=3),
+        daily_win(YESTERDAY, "helped", rules=3, hints=1),
+        daily_win(YESTERDAY, "left", rules=3, **left),
+        daily_win(YESTERDAY, "left", at="11:00:00Z", rules=3, attempt=2),
+        daily_win(YESTERDAY, "idle", rules=3, moves=[], turns=0, outcome="abandoned"),
+        daily_win(YESTERDAY, "forger", rules=3, turns=1),
         daily_win(YESTERDAY, "classic"),
-        daily_win(TODAY, "today", rules=2),
+        daily_win(TODAY, "today", rules=3),
     ]
     take(database, *sessions, at=datetime(2027, 6, 1, 11, tzinfo=UTC))
     pulses = web.get(f"/api/first-pulses?date={YESTERDAY}").json()

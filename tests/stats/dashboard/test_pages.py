@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from strata_rules.rulesets import REASONED
+from strata_rules.rulesets import GRADED
 from strata_stats.demo import fill
 from strata_stats.web.dashboard.wording import compact
 from tests.support.dashboard import PAGES, client, links, words
@@ -21,9 +21,9 @@ def values_on_bars(response):
 
 
 def test_every_link_is_relative_and_carries_the_filters(web, database):
-    win = daily_win(YESTERDAY, "Ada", rules=2, appVersion="1 & 2")
+    win = daily_win(YESTERDAY, "Ada", rules=3, appVersion="1 & 2")
     take(database, win, envelope(turns="six"), at=ON_THE_DAY)
-    filters = {"period": "7d", "game": "strata-relay", "mode": "daily", "appVersion": "1 & 2", "rules": "2"}
+    filters = {"period": "7d", "game": "strata-relay", "mode": "daily", "appVersion": "1 & 2", "rules": "3"}
     own = {"session": {"id": win.message_id}, "player": {"id": win.message_id}, "daily": {"date": YESTERDAY}}
     for page in [*PAGES, "session", "player", "no/such/page"]:
         response = web.get(f"/{page}", params=filters | own.get(page, {}))
@@ -33,7 +33,7 @@ def test_every_link_is_relative_and_carries_the_filters(web, database):
         onward = [link for link in onward if link.path != f"./{page}" and "from=" not in link.query]
         assert len(onward) >= 6
         assert [link for link in onward if not dict(parse_qsl(link.query)).items() >= filters.items()] == []
-    written = "26 May to 1 Jun 2027 · game strata-relay · mode daily · app version 1 & 2 · rules 2"
+    written = "26 May to 1 Jun 2027 · game strata-relay · mode daily · app version 1 & 2 · rules 3"
     assert written in words(web.get("/stages", params=filters))
     assert web.get("/stages/", follow_redirects=False).status_code == 404
 
@@ -84,8 +84,8 @@ def test_a_sessions_time_is_shown_in_utc(web, database):
 
 
 def test_a_replay_draws_each_position_with_its_glass_and_beacons(web, database):
-    take(database, win := daily_win(YESTERDAY, "Ada", rules=2))
-    dealt = REASONED.daily(YESTERDAY)
+    take(database, win := daily_win(YESTERDAY, "Ada", rules=3))
+    dealt = GRADED.daily(YESTERDAY)
     steps = web.get(f"/session?id={win.message_id}").text.partition('class="steps"')[2]
     board, positions = dealt.puzzle.board, dealt.par + 1
     assert steps.count('class="glass"') == positions * board.glass.bit_count() > 0
@@ -94,10 +94,10 @@ def test_a_replay_draws_each_position_with_its_glass_and_beacons(web, database):
 
 
 def test_a_day_has_two_dailies_once_the_second_rules_have_begun(web, database):
-    take(database, daily_win(YESTERDAY, "Newer", rules=2), daily_win(YESTERDAY, "Older"), at=ON_THE_DAY)
+    take(database, daily_win(YESTERDAY, "Newer", rules=3), daily_win(YESTERDAY, "Older"), at=ON_THE_DAY)
     for query, name in {"": "Newer", "&board=1": "Older", "&rules=1": "Older", "&rules=9": "Newer"}.items():
         assert re.findall("Newer|Older", words(web.get(f"/daily?date={YESTERDAY}{query}")))[0] == name
-    first_day = web.get("/daily?date=2027-01-01&rules=2")
+    first_day = web.get("/daily?date=2027-01-01&rules=3")
     assert (first_day.status_code, "Rules 2" in words(first_day)) == (200, False)
 
 
@@ -110,7 +110,7 @@ def test_a_players_page_says_why_each_daily_was_not_ranked(web, database):
 
 
 def test_the_moderation_commands_run_as_they_are_shown_whatever_the_id(web, database, stats):
-    win = daily_win(YESTERDAY, "Ru\N{RIGHT-TO-LEFT OVERRIDE}de", rules=2)
+    win = daily_win(YESTERDAY, "Ru\N{RIGHT-TO-LEFT OVERRIDE}de", rules=3)
     win.headers["message_id"] = "--it's $HOME; x"
     take(database, win, at=ON_THE_DAY)
 

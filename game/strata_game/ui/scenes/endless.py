@@ -10,13 +10,13 @@ from strata_game.ui.navigation import Deal
 from strata_game.ui.scenes.scene import Scene
 from strata_game.ui.widgets.layouts import Menu
 from strata_game.ui.widgets.page import Button, Page
-from strata_rules.rulesets import CLASSIC, REASONED, Ruleset
+from strata_rules.rulesets import CLASSIC, GRADED, Ruleset
 
 
 class Endless(Scene):
     def compose(self, page: Page) -> None:
         about = "Every board has one shortest win, and you can reason it out. The grade says how."
-        rungs = _rungs(REASONED, self.game.record().grades, self._dealing, self.game.settings.endless_grade)
+        rungs = _rungs(GRADED, self.game.record().grades, self._dealing, self.game.settings.endless_grade)
         _lay_out(page, "Endless", about, rungs)
 
     def _dealing(self, grade: int) -> Dealing:
