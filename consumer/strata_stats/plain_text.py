@@ -1,5 +1,11 @@
 """Other people's text and our figures, made fit for a terminal, a page or a spreadsheet."""
 
+import re
+
+from strata_rules.nicknames import is_text
+
+_FORMULA = re.compile(r'[\s"]*[=+@-]')
+
 
 def printable(text: str) -> str:
     """Control characters, which could drive a terminal or reorder a line, become visible escapes."""
@@ -30,8 +36,7 @@ def spreadsheet_cell(value: object) -> object:
         value = " ".join(map(str, value))
     if not isinstance(value, str):
         return value
-    # A spreadsheet runs a cell that starts with one of these signs, and some split cells at a semicolon too.
-    return ";".join(
-        f"'{part}" if part.lstrip(' "').startswith(("=", "+", "-", "@")) else part
-        for part in printable(value).split(";")
-    )
+    if not value.isprintable():
+        value = "".join(each if is_text(each) else printable(each) for each in value)
+    # A spreadsheet runs a cell that starts like a formula, and some split cells at a semicolon too.
+    return ";".join(f"'{part}" if _FORMULA.match(part) else part for part in value.split(";"))

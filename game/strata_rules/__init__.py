@@ -4,7 +4,7 @@
 - `rulesets.ruleset(version)` builds and deals boards, and `rulesets.read_code` opens one by its code.
 - `solving` holds the exact solver, the solver that reasons as a person does, and the simulated players.
 - `campaign` lists the boards that teach the game, and `simulation` measures difficulty.
-- `notation` writes columns, moves and boards as text.
+- `notation` writes columns, moves and boards as text, and `nicknames` cleans what players call themselves.
 """
 
 GAME_ID = "strata-relay"

@@ -2,28 +2,11 @@ import json
 import re
 from datetime import UTC, date, datetime, timedelta
 
-import pytest
-
-from strata_stats import nicknames
 from strata_stats.reports.daily import daily
 from tests.support.messages import daily_win, envelope, take
 
 DAY = date(2027, 1, 2)
 NOON = datetime(2027, 1, 2, 12, tzinfo=UTC)
-
-
-@pytest.mark.parametrize(
-    ("typed", "shown"),
-    [
-        ("  Zoe\u0308 \n B ", "Zoë B"),
-        ("\u202eevil\u202c\u2066\x1b", "evil"),
-        ("\u200b\u3164\u2800\ufe0f \u0301", None),
-        ("x" + "\u0316" * 50, "x" + "\u0316" * 3),
-        ("हिन्दी 名前 🙂", "हिन्दी 名前 🙂"),
-    ],
-)
-def test_a_nickname_keeps_only_what_can_be_seen(typed, shown):
-    assert nicknames.clean(typed) == shown
 
 
 def test_a_flood_goes_by_its_arrival_and_spares_those_who_had_played_before(database, stats):

@@ -4,7 +4,8 @@ from datetime import UTC, datetime
 
 import click
 
-from strata_stats import nicknames, times
+from strata_rules import nicknames
+from strata_stats import times
 from strata_stats.bootstrap import Service
 from strata_stats.maintenance import moderation
 from strata_stats.maintenance.moderation import Author

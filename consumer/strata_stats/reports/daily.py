@@ -3,10 +3,11 @@
 import datetime as dt
 from collections import Counter
 
+from strata_rules import nicknames
 from strata_rules.errors import NoSuchBoardError
 from strata_rules.notation import name_cells
 from strata_rules.rulesets import Ruleset, daily_number, daily_rules, ruleset
-from strata_stats import nicknames, times
+from strata_stats import times
 from strata_stats.reports.base import Figures
 from strata_stats.reports.position import Position, position
 from strata_stats.store.engine.database import Connection, Database

@@ -3,7 +3,7 @@
 import datetime as dt
 import re
 
-from strata_rules import GAME_ID
+from strata_rules import GAME_ID, nicknames
 from strata_stats import times
 from strata_stats.reports.base import Figures
 from strata_stats.reports.daily import UNHELPED_WINS, Placing, Spread, placings, rules_of, spread
@@ -15,7 +15,7 @@ from strata_stats.store.summaries.entries import DailyEntry
 
 TOP = 10
 
-_MOVES = re.compile(r"(?:[a-e][1-5][\W_]*){3}", re.IGNORECASE)
+_MOVES = re.compile(r"(?:[a-e][1-5][\W_]*){3}")
 
 
 class Leader(Figures):
@@ -75,7 +75,7 @@ def _number_of(connection: Connection, secret_hash: str) -> int | None:
 
 
 def _leader(place: Placing, is_open: bool) -> Leader:
-    spoils_the_daily = is_open and _MOVES.search(place.player_name or "")
+    spoils_the_daily = is_open and _MOVES.search(nicknames.folded(place.player_name))
     name = None if place.name_hidden or spoils_the_daily else place.player_name
     return Leader(rank=place.rank, name=name, turns=place.turns, duration_ms=place.duration_ms)
 

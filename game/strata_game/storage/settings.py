@@ -4,6 +4,8 @@ import sqlite3
 from dataclasses import dataclass, field, fields
 from typing import Literal, TypeAlias
 
+from strata_rules import nicknames
+
 NICKNAME_LENGTH = 20
 
 Choice: TypeAlias = Literal["unasked", "on", "off"]
@@ -38,7 +40,7 @@ def read_settings(db: sqlite3.Connection) -> Settings:
         player_id=str(saved["player_id"]),
         secret=str(saved["secret"]),
         former_secrets=str(saved["former_secrets"]),
-        nickname="".join(filter(str.isprintable, str(saved["nickname"])))[:NICKNAME_LENGTH],
+        nickname=(nicknames.clean(str(saved["nickname"])) or "")[:NICKNAME_LENGTH],
         sound=bool(saved["sound"]),
         reduced_motion=bool(saved["reduced_motion"]),
         flat_view=bool(saved["flat_view"]),

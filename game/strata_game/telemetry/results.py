@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from strata_events import BrokerError, Dsn
 from strata_events.http.protocol import read_answer, request
 from strata_game.telemetry.network import Exchange
+from strata_rules import nicknames
 
 _TOP = 10
 _LONGEST_NAME, _LONGEST_SENTENCE = 64, 200
@@ -88,7 +89,7 @@ def printable(text: object, longest: int = _LONGEST_SENTENCE) -> str:
 
 
 def _entrant(fields: Any) -> Entrant:
-    name = printable(fields["name"], _LONGEST_NAME) or None
+    name = nicknames.clean(str(fields["name"] or "")[:_LONGEST_NAME])
     return Entrant(_count(fields["rank"]), name, _count(fields["turns"]), _count(fields["durationMs"]))
 
 

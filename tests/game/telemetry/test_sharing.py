@@ -274,6 +274,7 @@ def test_a_nickname_from_the_server_is_only_text(sharer):
     sharer.results()
     answer = sharer.game.saves.remembered_results(NOON.date(), DAILY.puzzle.rules)
     assert read_results(answer.replace(b"Zo", rb"\u202e\u001b\nZo")).top[0].name == "Zoë"
+    assert read_results(answer.replace(b"Zo", rb"Z\u3000o\u200c")).top[0].name == "Z\u3000o\u200cë"
 
 
 @pytest.mark.parametrize(

@@ -100,7 +100,13 @@ def test_an_exported_save_can_be_dropped_on_the_window_and_a_folder_cannot(windo
 
 @pytest.mark.parametrize(
     ("words", "leaves_ink"),
-    [("\N{VARIATION SELECTOR-16}", False), ("a\0b", True), ("\udcff", True), ("漢字", True)],
+    [
+        ("\N{VARIATION SELECTOR-16}", False),
+        ("\u3000\u200c", False),
+        ("a\0b", True),
+        ("\udcff", True),
+        ("漢字", True),
+    ],
     ids=ascii,
 )
 def test_any_nickname_or_file_name_can_be_painted(words, leaves_ink):

@@ -139,6 +139,20 @@ def test_a_code_and_a_nickname_can_be_entered_by_pointer_alone(home):
     assert (player.session.setup, player.saves.settings.nickname) == (BOARD, "ADA")
 
 
+@pytest.mark.parametrize(
+    ("typed", "saved"),
+    [("山田\u3000太郎", "山田\u3000太郎"), ("\u202eنیک\u200cپی", "نیک\u200cپی"), ("\u200d\u3164", "")],
+    ids=ascii,
+)
+def test_a_nickname_is_saved_as_it_was_typed_key_by_key(player, typed, saved):
+    player.key("escape", "o", "n")
+    player.app.handle(Typed("", replaces=True))
+    for character in typed:
+        player.app.handle(Typed(character))
+    player.press("Save")
+    assert player.saves.settings.nickname == saved
+
+
 def test_a_platform_with_its_own_field_gets_no_keys_drawn(player):
     player.platform.has_text_fields = True
     player.key("escape", "o", "n")

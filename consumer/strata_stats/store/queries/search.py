@@ -11,8 +11,22 @@ from collections.abc import Collection, Sequence
 from itertools import product
 from typing import Any, NamedTuple, TypeAlias
 
-from sqlalchemy import ColumnElement, Connection, TextClause, false, func, or_, select, text, union
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    LargeBinary,
+    Row,
+    Select,
+    TextClause,
+    false,
+    func,
+    or_,
+    select,
+    text,
+    union,
+)
 
+from strata_rules import nicknames
 from strata_stats.store.engine.dialects import among
 from strata_stats.store.queries import lookups
 from strata_stats.store.queries.lookups import Letter, Page, Window
@@ -82,15 +96,12 @@ def whole_player_ids(connection: Connection, part: str, limit: int) -> set[str]:
 
 def players_named(connection: Connection, part: str) -> list[Named]:
     """A player comes once for each such nickname that they have used."""
-    holds = _column.player_id.is_not(None), _contains(connection, _column.player_name, part)
-    rows = connection.execute(select(*_column[Named._fields]).distinct().where(*holds))
-    return [Named._make(row) for row in rows if _holds(row[0], part)]
+    query = select(*_column[Named._fields]).where(_column.player_id.is_not(None))
+    return list(map(Named._make, _named(connection, query, part)))
 
 
 def names_with_no_player(connection: Connection, part: str) -> list[str]:
-    holds = _NAME_ALONE, _contains(connection, _column.player_name, part)
-    names = connection.scalars(select(_column.player_name).distinct().where(*holds))
-    return [name for name in names if _holds(name, part)]
+    return [name for (name,) in _named(connection, select(_column.player_name).where(_NAME_ALONE), part)]
 
 
 def letters_with(
@@ -129,15 +140,34 @@ def _ends_with(connection: Connection, column: ColumnElement[Any], part: str) ->
     return column.iendswith(part, autoescape=True)
 
 
+def _named(connection: Connection, query: Select[Any], part: str) -> list[Row[Any]]:
+    """The rows whose nickname, which is their first column, holds the part once both are folded.
+
+    The databases can fold only ASCII, so they pass every other name on to be checked here.
+    """
+    if not (wanted := nicknames.folded(part)):
+        return []
+    name = _column.player_name
+    # Cleaning can take characters out of a name, so the pattern allows others between the wanted ones.
+    pattern = f"%{'%'.join(map(_escaped, wanted))}%"
+    if connection.dialect.name == "sqlite":
+        could_match = name.like(pattern, "/") | (func.length(name) != func.length(name.cast(LargeBinary)))
+    else:
+        is_like = func.lower(name.collate("C")).like(pattern, "/")
+        could_match = is_like | (func.length(name) != func.octet_length(name))
+    rows = connection.execute(query.distinct().where(could_match))
+    return [row for row in rows if wanted in nicknames.folded(row[0])]
+
+
 def _contains(connection: Connection, column: ColumnElement[Any], part: str) -> ColumnElement[bool]:
-    """The databases ignore the case of ASCII alone, so any other letter is left for `_holds` to check."""
-    pattern = re.sub(r"[^\x00-\x7f]", "_", re.sub(r"[%_/]", r"/\g<0>", part))
+    """The databases ignore the case of ASCII alone, so any letter may stand for one that is not ASCII."""
+    pattern = re.sub(r"[^\x00-\x7f]", "_", _escaped(part))
     like = column.like if connection.dialect.name == "sqlite" else column.ilike
     return like(f"%{pattern}%", escape="/")
 
 
-def _holds(whole: str, part: str) -> bool:
-    return part.casefold() in whole.casefold()
+def _escaped(part: str) -> str:
+    return re.sub(r"[%_/]", r"/\g<0>", part)
 
 
 def _body_holds(connection: Connection, part: bytes) -> ColumnElement[bool]:

@@ -10,9 +10,9 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from strata_events.contract import Mode
-from strata_rules import GAME_ID
+from strata_rules import GAME_ID, nicknames
 from strata_rules.notation import CELL_NAMES
-from strata_stats import __version__, nicknames, plain_text
+from strata_stats import __version__, plain_text
 from strata_stats.reports.overview import games
 from strata_stats.reports.pipeline import is_empty
 from strata_stats.reports.versions import played_versions, version_order

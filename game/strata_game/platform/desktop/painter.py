@@ -3,6 +3,7 @@
 import math
 from functools import lru_cache
 from pathlib import Path
+from unicodedata import category
 from weakref import WeakKeyDictionary
 
 import pygame
@@ -50,8 +51,12 @@ def text_width(words: str) -> float:
 
 
 def _printable(words: str) -> str:
-    """pygame raises on a NUL or a lone surrogate, which a file's name can hold."""
-    return "".join(character if character.isprintable() else "?" for character in words)
+    """pygame raises on a NUL or a lone surrogate, which a file's name can hold.
+
+    The font has no wide space and nothing to join, so a nickname's spaces become plain and its joiners go.
+    """
+    plain = "".join(" " if category(each) == "Zs" else each for each in words if category(each) != "Cf")
+    return "".join(each if each.isprintable() else "?" for each in plain)
 
 
 def _paint_sprite(sprite: Sprite) -> Surface:

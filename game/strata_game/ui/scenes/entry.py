@@ -16,6 +16,7 @@ from strata_game.ui.platform import Field, Platform
 from strata_game.ui.scenes.scene import Scene
 from strata_game.ui.widgets.layouts import BACK, Menu
 from strata_game.ui.widgets.page import BUTTON_HEIGHT, Button, Page
+from strata_rules import nicknames
 from strata_rules.codes import SYMBOLS
 from strata_rules.errors import RulesError
 
@@ -41,7 +42,7 @@ class Entry(Scene):
 
     def type_text(self, typed: Typed) -> None:
         kept = "" if typed.replaces else self.text
-        self.text = (kept + "".join(filter(str.isprintable, typed.text))).lstrip()[: self.longest]
+        self.text = (kept + "".join(filter(nicknames.is_text, typed.text))).lstrip()[: self.longest]
         self._fault = ""
 
     def compose(self, page: Page) -> None:
@@ -108,5 +109,5 @@ class NicknameEntry(Entry):
     )
 
     def accept(self) -> Next:
-        self.game.change_settings(nickname=self.text.strip())
+        self.game.change_settings(nickname=nicknames.clean(self.text) or "")
         return Go.BACK

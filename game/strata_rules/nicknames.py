@@ -1,0 +1,55 @@
+"""What a nickname may hold. The game and the statistics service both clean names with this."""
+
+import re
+import unicodedata
+
+_MOST_MARKS = 3
+"""No script stacks more accents on one letter, and a taller stack would cover the rows around it."""
+
+# These draw nothing themselves, but Persian, the Indic scripts, Mongolian and emoji are spelt with them.
+_JOINERS = "\u200c\u200d\u180e"
+_SELECTORS = "\u180b-\u180d\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef"
+_TAGS = "\U000e0020-\U000e007f"
+
+_FLAG_OR_STRAY_TAG = re.compile(f"(\N{WAVING BLACK FLAG}[{_TAGS}]{{3,6}}\U000e007f)|[{_TAGS}]")
+_UNSEEN = re.compile(f"[{_JOINERS}{_SELECTORS}{_TAGS}]")
+
+# Unicode counts these as letters, symbols or marks, and yet they are blank.
+_FILLERS = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0\ufffc\U0001d159]")
+
+
+def is_text(character: str) -> bool:
+    """Whether people write with it. Controls and the characters that change direction are not text."""
+    if character.isprintable() or _UNSEEN.match(character):
+        return True
+    # Emoji and ideographs that are newer than this Python's tables count as unassigned.
+    category = unicodedata.category(character)
+    return category == "Zs" or (category == "Cn" and "\U0001f000" <= character <= "\U0003fffd")
+
+
+def clean(nickname: str | None) -> str | None:
+    """The name as it was typed, less whatever could disturb the text around it. `None` if it is blank."""
+    if nickname and nickname.isascii() and nickname.isprintable():
+        return " ".join(nickname.split()) or None
+    text = "".join(each if is_text(each) else " " * each.isspace() for each in nickname or "")
+    text = unicodedata.normalize("NFC", _FLAG_OR_STRAY_TAG.sub(r"\1", _FILLERS.sub("", text)))
+    kept, marks = " ", 0
+    for character in text:
+        category = unicodedata.category(character)
+        if kept[-1].isspace() and (category[0] in "MZ" or character in _JOINERS):
+            continue
+        if character in _JOINERS:
+            kept += "" if kept[-1] in _JOINERS else character
+            continue
+        marks = marks + 1 if category in ("Mn", "Me") else 0
+        if marks <= _MOST_MARKS:
+            kept += character
+    return kept.strip() or None
+
+
+def folded(nickname: str | None) -> str:
+    """What is left to compare when letter case, spacing and the ways to encode one letter do not count."""
+    text = unicodedata.normalize("NFKC", _UNSEEN.sub("", clean(nickname) or "")).casefold()
+    # Turkish has a dotted and a dotless I, and other keyboards have one for both.
+    text = text.replace("i\N{COMBINING DOT ABOVE}", "i").replace("\N{LATIN SMALL LETTER DOTLESS I}", "i")
+    return unicodedata.normalize("NFC", text)

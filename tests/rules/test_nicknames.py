@@ -1,0 +1,40 @@
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from strata_rules.nicknames import clean, folded
+from tests.support.names import AS_PEOPLE_TYPE_THEM
+
+DIRECTIONS = "\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
+
+
+@pytest.mark.parametrize("name", AS_PEOPLE_TYPE_THEM.values(), ids=AS_PEOPLE_TYPE_THEM)
+def test_a_name_as_people_type_it_is_kept(name):
+    assert clean(name) == name
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        ("  Zoe\u0308 \n B ", "Zoë B"),
+        ("\u202eevil\u202c\u2066\x1b", "evil"),
+        ("\u200b\u3164\u2800\ufe0f \u0301", None),
+        ("\u200c\u200d\u3000\U000e0067\U000e007f", None),
+        ("x" + "\u0316" * 50, "x" + "\u0316" * 3),
+        ("x" + "\u0316\u200d" * 50, "x" + "\u0316\u200d" * 3),
+        ("Ada\U000e0068\U000e0069\U000e007f", "Ada"),
+    ],
+    ids=ascii,
+)
+def test_what_could_disturb_other_text_is_removed(typed, shown):
+    assert clean(typed) == shown
+
+
+@given(st.text(st.characters() | st.sampled_from(f"a \u3000\u200d\u0301\ufe0f{DIRECTIONS}"), max_size=12))
+def test_any_name_is_safe_once_cleaned_and_is_found_by_what_is_shown(typed):
+    shown = clean(typed) or ""
+    assert not [each for each in shown if each in DIRECTIONS or unicodedata.category(each) in ("Cc", "Cs")]
+    assert not shown or unicodedata.category(shown[0])[0] not in "MZ"
+    assert folded(shown) == folded(typed)
