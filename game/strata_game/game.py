@@ -9,7 +9,6 @@ from datetime import UTC, date, datetime, time, timedelta
 from strata_events import uuid7
 from strata_game.errors import GameError
 from strata_game.play import result
-from strata_game.play.phases import Phase
 from strata_game.play.progress import Record
 from strata_game.play.session import Action, Session
 from strata_game.play.setups import Setup
@@ -20,7 +19,10 @@ from strata_game.telemetry.results import DailyResults
 from strata_game.telemetry.sharing import Sharing
 from strata_rules.grid import Cell, cells_in
 from strata_rules.notation import name_cells, play_out
-from strata_rules.rulesets import FIRST_DAY
+from strata_rules.rulesets import FIRST_DAY, daily_rules
+
+_RANKED_FOR = timedelta(hours=25)
+"""From the start of a daily's day until its leaderboard closes, an hour after that day."""
 
 
 class GameWaitingError(GameError):
@@ -57,8 +59,8 @@ class Game:
         return max(FIRST_DAY, self.clock().astimezone(UTC).date())
 
     @property
-    def until_next_daily(self) -> timedelta:
-        return datetime.combine(self.today + timedelta(1), time(), UTC) - self.clock()
+    def next_daily_at(self) -> datetime:
+        return datetime.combine(self.today + timedelta(1), time(), UTC)
 
     @property
     def notice(self) -> str | None:
@@ -81,11 +83,33 @@ class Game:
 
     def begin(self, setup: Setup, ending: Session | None = None) -> Session:
         """Resume the open session on this board, or start one. Raises `GameWaitingError`."""
+        setup = self.recognise(setup)
         with self.saves.transaction():
             for session in reversed(self.waiting()):
                 if self._continues(session, setup):
                     return self._resume(session)
             return self._start(setup, ending)
+
+    def recognise(self, setup: Setup) -> Setup:
+        """Today's board is the daily, even when it is opened by its code."""
+        puzzle, rules = setup.puzzle, daily_rules(self.today)
+        if setup.mode != "custom" or puzzle.rules != rules.version:
+            return setup
+        is_todays = rules.day_of(puzzle.stage.number, puzzle.seed) == self.today
+        return Setup.for_day(self.today) if is_todays else setup
+
+    def reopen(self, session_id: str) -> Session | None:
+        """That session as it now stands, resumed if it was waiting. One that left no trace is gone."""
+        with self.saves.transaction():
+            session = next(self.saves.sessions.select("id = ?", session_id), None)
+            return session and self._resume(session)
+
+    def can_be_ranked(self, session: Session) -> bool:
+        """Whether a win now would take a place on a daily's leaderboard."""
+        day = session.setup.daily_date
+        if day != session.started_at.astimezone(UTC).date() or session.attempt > 1 or session.helped:
+            return False
+        return self.clock() < datetime.combine(day, time(), UTC) + _RANKED_FOR
 
     def restart(self, session: Session, active_ms: int, ending: Session | None = None) -> Session:
         """A new attempt at the same board, with the same pencil marks. Raises `GameWaitingError`."""
@@ -112,16 +136,17 @@ class Game:
             return self._act(session, text, active_ms)
 
     def put_down(self, session: Session, active_ms: int) -> Session:
-        """The player quits or goes home: the session is suspended, or fails if it has no pulses left."""
+        """The player goes elsewhere. The session waits for them, even if it has no pulses left."""
         with self.saves.transaction():
             session = self._resume(session)
-            return self._act(session, "leave" if session.phase is Phase.EXHAUSTED else "suspend", active_ms)
+            self.saves.sessions.save_clock(session, active_ms)
+            return self._act(session, "suspend", active_ms) if session.can("suspend") else session
 
     def play_through(self, setup: Setup, moves: Sequence[Cell]) -> Session:
         """A whole session at once, in no slot. A bad move raises `RefusedPulseError` and records nothing."""
         play_out(setup.puzzle.board, moves)
         with self.saves.transaction():
-            session = self._add(setup, slot=None)
+            session = self._add(self.recognise(setup), slot=None)
             for name in name_cells(moves):
                 session = self._act(session, name, 0)
             return session if session.closed else self._leave(session, 0)
@@ -132,7 +157,7 @@ class Game:
             self.saves.sessions.save_clock(session, active_ms)
 
     def note_help(self, setup: Setup) -> None:
-        """The player has been shown this board's solution, so any later win on it is a helped one."""
+        """The player is shown a move or the solution, so any later win on this board earns one star."""
         with self.saves.transaction():
             self.saves.sessions.note_help(setup.puzzle)
 
@@ -147,8 +172,12 @@ class Game:
     def find_session(self, id_ending: str) -> Session | None:
         return record.find_session(self.saves, id_ending)
 
-    def daily_win(self, day: date) -> Session | None:
-        return record.daily_win(self.saves, day)
+    def daily_result(self, day: date) -> Session | None:
+        return record.daily_result(self.saves, day)
+
+    def has_been_shown(self, setup: Setup) -> bool:
+        with self.saves.reporting_errors():
+            return self.saves.sessions.has_been_shown(setup.puzzle)
 
     def ghost(self, setup: Setup) -> list[int]:
         return record.ghost_of(self.saves, setup.puzzle)
@@ -181,18 +210,15 @@ class Game:
         return "daily" if setup.daily_date == self.today else "campaign" if setup.campaign_board else "main"
 
     def _continues(self, session: Session, setup: Setup) -> bool:
-        """Typing the code of the game that it would otherwise end continues that game."""
-        if session.setup.puzzle != setup.puzzle:
-            return False
-        is_in_the_way = self.saves.sessions.slot_of(session) == self._slot(setup)
-        return session.setup == setup or (setup.mode == "custom" and is_in_the_way)
+        """Typing the code of a waiting game continues that game."""
+        return session.setup == setup or (setup.mode == "custom" and session.setup.puzzle == setup.puzzle)
 
     def _start(self, setup: Setup, ending: Session | None) -> Session:
         slot = self._slot(setup)
         others = [session for session in self.waiting() if self.saves.sessions.slot_of(session) == slot]
         # An imported save may have brought a second game for the slot. That one goes on waiting.
         for other in others[-1:]:
-            if (other.touched or other.marks or other.crosses) and not (ending and ending.id == other.id):
+            if other.has_work and not (ending and ending.id == other.id):
                 raise GameWaitingError(other)
             self._leave(other, other.active_ms)
         return self._add(setup, slot)
@@ -213,7 +239,7 @@ class Game:
         # Another session on this board may have had help, or taken an attempt, since the last action.
         session = sessions.with_history(before.after(action))
         sessions.append(session, action)
-        if session.hints > before.hints:
+        if session.shown:
             sessions.note_help(session.setup.puzzle)
         if session.touched and not before.touched:
             sessions.claim_attempt(session)

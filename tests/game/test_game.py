@@ -85,8 +85,11 @@ def test_pencil_marks_outlast_a_restart(game):
     assert (again.marks, again.crosses, again.moves) == (session.marks, session.crosses, ())
 
 
-def test_quitting_with_no_pulses_left_fails_the_session_even_while_watching(game):
-    assert game.put_down(act(game, game.begin(BOARD), f"{LOSS} reveal"), 0).phase is Phase.FAILED
+@pytest.mark.parametrize("actions", [LOSS, f"{LOSS} reveal"])
+def test_a_game_with_no_pulses_left_waits_like_any_other(game, actions):
+    game.put_down(act(game, game.begin(BOARD), actions), 60_000)
+    assert [(each.phase, each.active_ms) for each in game.waiting()] == [(Phase.EXHAUSTED, 60_000)]
+    assert bodies(game.saves) == []
 
 
 @pytest.mark.parametrize("work", ["c1", "mark-c1"])
@@ -124,22 +127,41 @@ def test_typing_the_code_of_the_waiting_game_continues_it(game):
     assert game.begin(BOARD) == waiting
 
 
-@pytest.mark.parametrize("help_", ["reveal resume", "hint"])
-def test_help_belongs_to_the_board_and_not_to_the_attempt(game, help_):
-    copied = act(game, game.restart(act(game, game.begin(BOARD), help_), 0), WIN)
+def test_having_seen_the_solution_stays_with_the_board(game):
+    copied = act(game, game.restart(act(game, game.begin(BOARD), "reveal resume"), 0), WIN)
     assert (copied.stars, game.past_sessions(1)[0].stars, game.record().stages[3].best_stars) == (1, 1, 1)
     assert "with help" in game.share_text(copied)
     assert bodies(game.saves)[-1]["hints"] == 1
     assert win(game, OTHER_BOARD).stars == 3
 
 
-def test_help_taken_by_the_dailys_code_reaches_the_daily_that_was_already_under_way(game):
+def test_hints_cost_one_star_on_that_attempt_only_even_on_another_device(game, tmp_path):
+    hinted = act(game, game.begin(BOARD), f"hint hint {WIN}")
+    assert (hinted.stars, game.record().stages[3].best_stars) == (2, 2)
+    other = open_game(tmp_path / "other")
+    other.import_save(game.export_save())
+    assert [win(each).stars for each in (game, other)] == [3, 3]
+    assert [body["hints"] for body in bodies(game.saves)] == [2, 0]
+
+
+def test_todays_board_is_the_daily_however_it_is_opened(game):
     daily = Setup.for_day(TODAY)
-    first, *rest = winning_moves(daily).split()
-    under_way = act(game, game.begin(daily), first)
-    act(game, game.begin(Setup.as_typed(daily.puzzle)), "reveal")
-    assert act(game, under_way, " ".join(rest)).stars == 1
-    assert bodies(game.saves)[-1].items() > {"attempt": 1, "hints": 1}.items()
+    typed = Setup.from_text(daily.code)
+    under_way = act(game, game.begin(typed), "hint")
+    assert (under_way.setup, game.begin(daily)) == (daily, under_way)
+    assert win(game, typed).setup == daily
+    tomorrows = Setup.from_text(Setup.for_day(TODAY + timedelta(1)).code)
+    assert game.begin(tomorrows).setup.mode == "custom"
+
+
+@pytest.mark.parametrize(("begun", "now", "is_ranked"), [(-1, 59, True), (-1, 60, False), (0, 1, False)])
+def test_a_daily_begun_on_its_day_can_be_ranked_for_an_hour_after_it(game, begun, now, is_ranked):
+    midnight = game.next_daily_at
+    game.clock = lambda: midnight + timedelta(minutes=begun)
+    session = game.begin(Setup.for_day(TODAY))
+    game.clock = lambda: midnight + timedelta(minutes=now)
+    assert game.can_be_ranked(session) == is_ranked
+    assert not game.can_be_ranked(act(game, session, "hint"))
 
 
 def test_a_walk_through_counts_against_later_wins_but_not_earlier_ones(game):
@@ -149,21 +171,20 @@ def test_a_walk_through_counts_against_later_wins_but_not_earlier_ones(game):
     assert [session.stars for session in game.past_sessions(2)] == [1, 3]
 
 
-def test_the_daily_keeps_its_slot_and_its_date_but_shares_attempts_with_its_code(game):
+def test_the_daily_keeps_its_slot_and_its_date_after_midnight(game):
     todays = Setup.for_day(TODAY)
     waiting = game.put_down(game.begin(todays), 0)
     game.begin(Setup.for_day(TODAY - timedelta(1)))
-    game.restart(act(game, game.begin(Setup.as_typed(todays.puzzle)), "hint"), 0)
     game.clock = lambda: NOON + timedelta(1)
-    resumed = game.begin(todays)
+    resumed = game.begin(Setup.as_typed(todays.puzzle))
     assert resumed.id == waiting.id
-    game.restart(act(game, resumed, "hint"), 0)
-    expected = [("custom", None, 1), ("daily", str(TODAY), 2)]
-    assert [(body["mode"], body.get("dailyDate"), body["attempt"]) for body in bodies(game.saves)] == expected
+    act(game, resumed, winning_moves(todays))
+    [body] = bodies(game.saves)
+    assert (body["mode"], body["dailyDate"], body["attempt"]) == ("daily", str(TODAY), 1)
 
 
 def test_tomorrows_daily_cannot_be_played(game):
-    assert game.until_next_daily == timedelta(hours=12)
+    assert game.next_daily_at - NOON == timedelta(hours=12)
     with pytest.raises(GameError, match="not out yet"):
         game.begin(Setup.for_day(TODAY + timedelta(1)))
 

@@ -48,7 +48,7 @@ def test_clicks_win_a_board_and_the_session_is_counted(display, programs, route,
     assert programs.report()["verified"] == 1
     assert logged(Saves(home)) == WIN.split()
 
-    for label in ("Home", "Quit"):
+    for label in ("Back", "Quit"):
         layout = twin(size)
         layout.pulse(*read_moves(WIN))
         if label == "Quit":
@@ -115,7 +115,7 @@ def test_a_typed_address_and_a_daily_give_a_rank_and_forget_me_erases_it(program
         player.wait(0.25)
         return words in player.words
 
-    player.wait(60)  # The home screen reads the date once a minute.
+    player.wait(1)
     player.key("o", "a", *listener.url, "enter")
     player.press("Turn on")
     player.key("escape", "escape", "d")

@@ -92,6 +92,16 @@ class Player:
             self.wait(0)
 
     def click(self, point, touch=False):
+        """A click of its own, which the pointer comes to from elsewhere."""
+        self.app.handle(PointerMoved((-1000, -1000)))
+        self.tap(point, touch)
+
+    def double_tap(self, point):
+        for _ in range(2):
+            self.tap(point, touch=True)
+            self.wait(0.15)
+
+    def tap(self, point, touch):
         self.app.handle(PointerDown(point, touch))
         self.app.handle(PointerUp(point))
 

@@ -9,6 +9,17 @@ def win(player):
     player.pulse(*solve(player.view.board).moves)
 
 
+def ask(player, key):
+    """Press the key, and agree to what it costs."""
+    player.key(key)
+    if player.scene == "Question":
+        player.key("y")
+
+
+def hint(player):
+    ask(player, "h")
+
+
 def tour(player):
     """Yields a name at each stop. The player must be on their first run, with a server to share with."""
     yield from _campaign(player)
@@ -37,7 +48,9 @@ def _campaign(player):
         player.press("Later")
     player.press("Board 13,")
     yield "glass chapter"
-    player.key("enter", "escape")
+    player.key("enter")
+    player.pulse(min(cells_in(player.view.board.pulsable)))
+    player.key("escape", "escape")
 
 
 def _endless(player):
@@ -47,10 +60,14 @@ def _endless(player):
     yield "grade 5"
     board, right = player.view.board, solve(player.view.board).moves
     wrong = [cell for cell in cells_in(board.pulsable) if cell not in right]
+    player.key("h")
+    yield "cost of a hint"
+    player.key("escape")
     for step in ("where", "why", "move"):
-        player.key("h")
+        hint(player)
         yield f"hint {step}"
-    player.key("h", "v", "p")
+    hint(player)
+    player.key("v", "p")
     ground = list(cells_in(board.ground))
     player.pulse(*ground[3:7], ground[-1], ground[-1])
     yield "pencil"
@@ -68,7 +85,7 @@ def _endless(player):
     yield "out of pulses"
     player.key("h", "h")
     yield "wrong pulse"
-    player.key("s")
+    ask(player, "s")
     while "Suppose" not in player.words and "Done" not in player.words:
         player.key("right")
     player.wait(1)
@@ -78,15 +95,20 @@ def _endless(player):
         player.press("More")
         yield "more"
         player.key("escape")
-    player.key("escape", "s")
+    player.key("escape", "escape", "s")
     yield "classic"
     player.key("5")
     yield "question"
-    player.key("enter")
+    player.key("y")
     player.pulse(min(cells_in(player.view.board.pulsable)))
     player.wait(1)
     yield "stage 5"
-    player.key("escape")
+    player.key("escape", "escape", "w")
+    yield "waiting games"
+    player.press("Campaign")
+    player.key("g", "y")
+    yield "lost"
+    player.key("escape", "escape")
 
 
 def _daily(player):
@@ -100,6 +122,8 @@ def _daily(player):
     player.key("escape", "s")
     yield "share"
     player.key("escape", "w")
+    yield "cost of the solution"
+    player.key("y")
     yield "explanation"
     player.key("escape", "escape", "r", "p")
     player.press("Daily")

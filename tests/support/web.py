@@ -1,5 +1,6 @@
 """The browser game on a plain static host, and a visitor who plays it in a real browser."""
 
+import math
 import re
 import runpy
 import shutil
@@ -78,7 +79,7 @@ class Visitor:
         self.page, self._touch, self._is_framed = context.new_page(), touch, frame
         self.page.set_default_timeout(PATIENCE_MS)
         expect.set_options(timeout=PATIENCE_MS)
-        self.faults = []
+        self.faults, self._last_tap = [], (-1000, -1000)
         self.page.on("pageerror", lambda error: self.faults.append(str(error)))
         self.page.on("console", lambda said: said.type == "error" and self.faults.append(said.text))
         self.page.goto(url)
@@ -108,11 +109,17 @@ class Visitor:
         return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
     def tap(self, place):
+        self._last_tap = place
         (self.page.touchscreen.tap if self._touch else self.page.mouse.click)(*place)
 
     def press(self, *names):
         for name in names:
-            self.tap(self.place_of(name))
+            place = self.place_of(name)
+            if math.dist(place, self._last_tap) < 60:  # A new screen would take it for half of a double tap.
+                self.settle()
+                self.page.wait_for_timeout(450)
+                place = self.place_of(name)
+            self.tap(place)
             self.settle()
 
     def key(self, *keys):

@@ -44,8 +44,8 @@ class Session(NamedTuple):
     """How many hints and solutions were shown in this session."""
     hint_step: int = 0
     """How many steps of the hint for this position have been asked for."""
-    helped: bool = False
-    """Whether the player has had help with this board, in this session or in any other."""
+    shown: bool = False
+    """Whether the player has been shown a move of this board or its solution, in any session."""
     attempt: int = 1
     active_ms: int = 0
     logged: int = 0
@@ -69,8 +69,18 @@ class Session(NamedTuple):
         return bool(self.moves or self.undos or self.hints)
 
     @property
+    def has_work(self) -> bool:
+        """Whether ending it would lose anything that the player has done."""
+        return bool(self.touched or self.marks or self.crosses)
+
+    @property
+    def helped(self) -> bool:
+        return bool(self.hints or self.shown)
+
+    @property
     def stars(self) -> int:
-        return stars(self.phase is Phase.WON, len(self.moves) - self.setup.par, self.helped)
+        over_par = len(self.moves) - self.setup.par
+        return stars(self.phase is Phase.WON, over_par, hinted=self.hints > 0, shown=self.shown)
 
     def can(self, text: str) -> bool:
         """Whether the phase and the moves allow this action. The rules may still refuse a pulse."""
@@ -111,9 +121,9 @@ class Session(NamedTuple):
                 column = 1 << CELLS_BY_NAME[name]
                 return self._replace(marks=self.marks & ~column, crosses=self.crosses ^ column)
             case ["hint"]:
-                return self._helping()._replace(hint_step=self.hint_step + 1)
+                return self._replace(hints=self.hints + 1, hint_step=self.hint_step + 1)
             case ["reveal"]:
-                return self._helping()._entering(text)
+                return self._replace(hints=self.hints + 1, shown=True)._entering(text)
             case _ if text in _CHOSEN_TRANSITIONS:
                 return self._entering(text)
         return self._pulsing(CELLS_BY_NAME[text], undone=())
@@ -133,9 +143,6 @@ class Session(NamedTuple):
             hint_step=0,
         )
 
-    def _helping(self) -> "Session":
-        return self._replace(hints=self.hints + 1, helped=True)
-
     def _settled(self) -> "Session":
         due = "win" if self.board.won else "recover" if self.board.pulses_left else "exhaust"
         return self._entering(due) if (self.phase, due) in TRANSITIONS else self
@@ -144,11 +151,15 @@ class Session(NamedTuple):
         return self._replace(phase=TRANSITIONS[self.phase, transition])
 
 
-def stars(won: bool, over_par: int, helped: bool) -> int:
-    """Three at par, two within two pulses of it, and one for any other win or a helped one."""
+def stars(won: bool, over_par: int, *, hinted: bool, shown: bool) -> int:
+    """Three at par, two within two pulses of it, and one for any other win.
+
+    Hints cost one star between them, and a win after being shown a move earns only one.
+    """
     if not won:
         return 0
-    return 1 if helped or over_par > 2 else 2 if over_par else 3
+    earned = 1 if shown or over_par > 2 else 2 if over_par else 3
+    return max(1, earned - hinted)
 
 
 def _playable_order(start: Board, moves: Moves) -> Moves:

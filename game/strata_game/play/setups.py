@@ -29,9 +29,10 @@ Kind: TypeAlias = Literal["classic", "endless", "campaign", "daily", "custom"]
 Dealing: TypeAlias = Generator[None, None, "Setup"]
 """A deal that pauses after each seed that it tries, so that a window can draw meanwhile."""
 
-_LINKED_CODE = re.compile(r"#board=([\w-]*)", re.IGNORECASE)
+_LINK = re.compile(r"#(board|daily)=([\w-]*)", re.IGNORECASE)
 # A word processor may have turned the hyphen into one of Unicode's dashes.
-_CODE_AMONG_WORDS = re.compile(r"\b(\d\w{4}[-\u2010-\u2015]\w{5})\b")
+_CODE_WITH_HYPHEN = re.compile(r"\b\d\w{4} ?[-\u2010-\u2015] ?\w{5}\b")
+_CODE_WITHOUT_HYPHEN = re.compile(r"\b\d\w{4}\s*\w{5}\b")
 
 
 class Setup(NamedTuple):
@@ -130,15 +131,21 @@ class Setup(NamedTuple):
         return stage.name, stage.lesson
 
 
+def board_named_in(text: str) -> str | None:
+    """The part of a message that names a board: a link's fragment, or a code."""
+    found = _LINK.search(text) or _CODE_WITH_HYPHEN.search(text) or _CODE_WITHOUT_HYPHEN.search(text)
+    return found[0] if found else None
+
+
 def puzzle_in(text: str) -> Puzzle:
     """The board that `Setup.from_text` would open, without the work of finding its par."""
     if day := _linked_day(text):
         return daily_rules(day).daily(day).puzzle
-    if code := _LINKED_CODE.search(text) or _CODE_AMONG_WORDS.search(text):
-        return read_code(code[1])
+    if named := board_named_in(text):
+        return read_code(named.rpartition("=")[2])
     if "://" in text:
         raise GameError("That link names no board: copy all of it, with the part that begins with #.")
-    return read_code(text)
+    return read_code(text.rpartition(":")[2])  # A label, such as "code:", is not part of the code.
 
 
 def stage_of_grade(grade: int) -> int:
@@ -171,9 +178,9 @@ def dealing_after(setup: Setup) -> Dealing | None:
 
 
 def _linked_day(text: str) -> date | None:
-    linked = re.search(r"#daily=([\w-]*)", text, re.IGNORECASE)
+    link = _LINK.search(text)
     try:
-        return date.fromisoformat(linked[1]) if linked else None
+        return date.fromisoformat(link[2]) if link and link[1].lower() == "daily" else None
     except ValueError:
         raise GameError("That link's date cannot be read: it should look like 2027-01-04.") from None
 

@@ -53,6 +53,7 @@ TABLES = {
         active_ms INTEGER NOT NULL,
         PRIMARY KEY (session, position)
     ) WITHOUT ROWID""",
+    # The boards of which the player has been shown a move or the solution.
     "helped_boards": """(
         rules_version INTEGER NOT NULL,
         stage INTEGER NOT NULL,
@@ -135,8 +136,9 @@ def complete_rows(db: sqlite3.Connection, written_in: int) -> None:
     )
     db.execute(
         """INSERT INTO helped_boards SELECT rules_version, stage, seed FROM sessions
-        WHERE hints > 0 OR number IN (SELECT session FROM actions WHERE text IN ('hint', 'reveal'))
-        ON CONFLICT DO NOTHING"""
+        WHERE helped OR number IN (SELECT session FROM actions WHERE text IN ('reveal', ?))
+        ON CONFLICT DO NOTHING""",
+        ("hint" if written_in < 2 else None,),  # In format 1, every hint showed a move.
     )
     if written_in < 2:
         # Finished games keep the stars that they were given, even if an earlier attempt had help.

@@ -41,9 +41,10 @@ def find_session(saves: Saves, id_ending: str) -> Session | None:
     return _first(saves, condition, id_ending.strip().lower())
 
 
-def daily_win(saves: Saves, day: date) -> Session | None:
-    """The first win of that day's daily."""
-    return _first(saves, "daily_date = ? AND outcome = 'won' ORDER BY number", day.isoformat())
+def daily_result(saves: Saves, day: date) -> Session | None:
+    """The first win of that day's daily or, if it has not been won, the first game that ended."""
+    condition = "daily_date = ? AND outcome NOT NULL ORDER BY outcome != 'won', number"
+    return _first(saves, condition, day.isoformat())
 
 
 def has_won(saves: Saves) -> bool:
@@ -83,13 +84,14 @@ def _results(saves: Saves) -> Iterator[Results]:
         f"""SELECT iif({_SUMMARY_IS_SOUND}, NULL, number), rules_version, stage, grade,
             iif(campaign_board NOT NULL, seed, NULL),
             daily_date, daily_date NOT NULL AND daily_date = date(started_at),
-            outcome = 'won', turns - par, helped, count(*)
-        FROM sessions WHERE outcome NOT NULL GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9, 10"""
+            outcome = 'won', turns - par, hints > 0, helped, count(*)
+        FROM sessions WHERE outcome NOT NULL GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11"""
     ).fetchall()
-    for damaged, rules, stage, grade, campaign_seed, day, on_the_day, won, over_par, helped, count in groups:
+    for damaged, rules, stage, grade, seed, day, on_the_day, won, over_par, hinted, shown, count in groups:
         if damaged:
             yield from map(Results.of, saves.sessions.select("number = ?", damaged))
             continue
+        earned = stars(won, over_par, hinted=bool(hinted), shown=bool(shown))
         with suppress(ValueError):
-            daily_date, earned = day and date.fromisoformat(day), stars(won, over_par, helped)
-            yield Results(rules, stage, grade, campaign_seed, daily_date, bool(on_the_day), earned, count)
+            daily_date = day and date.fromisoformat(day)
+            yield Results(rules, stage, grade, seed, daily_date, bool(on_the_day), earned, count)

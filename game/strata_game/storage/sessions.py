@@ -123,18 +123,22 @@ class Sessions:
             "INSERT INTO helped_boards VALUES (?, ?, ?) ON CONFLICT DO NOTHING", board_key(puzzle)
         )
 
+    def has_been_shown(self, puzzle: Puzzle) -> bool:
+        return bool(
+            self._db.execute(f"SELECT 1 FROM helped_boards WHERE {ON_BOARD}", board_key(puzzle)).fetchone()
+        )
+
     def with_history(self, session: Session) -> Session:
-        """An open session with what the other sessions on its board decide: its attempt, and any help."""
-        attempt, helped = self._db.execute(
-            f"""SELECT
-                coalesce(
-                    (SELECT attempt FROM sessions WHERE id = ? AND typeof(attempt) = 'integer'),
-                    (SELECT 1 + count(attempt) FROM sessions WHERE {ON_BOARD})
-                ),
-                EXISTS (SELECT 1 FROM helped_boards WHERE {ON_BOARD})""",
-            (session.id, *board_key(session.setup.puzzle) * 2),
-        ).fetchone()
-        return session._replace(attempt=max(1, attempt), helped=session.helped or bool(helped))
+        """An open session with what the other sessions on its board decide: `attempt` and `shown`."""
+        puzzle = session.setup.puzzle
+        [(attempt,)] = self._db.execute(
+            f"""SELECT coalesce(
+                (SELECT attempt FROM sessions WHERE id = ? AND typeof(attempt) = 'integer'),
+                (SELECT 1 + count(attempt) FROM sessions WHERE {ON_BOARD})
+            )""",
+            (session.id, *board_key(puzzle)),
+        )
+        return session._replace(attempt=max(1, attempt), shown=session.shown or self.has_been_shown(puzzle))
 
     def claim_attempt(self, session: Session) -> None:
         self._db.execute("UPDATE sessions SET attempt = ? WHERE id = ?", (session.attempt, session.id))
@@ -142,7 +146,7 @@ class Sessions:
     def close(self, session: Session) -> None:
         self._db.execute(
             "UPDATE sessions SET slot = NULL, outcome = ?, turns = ?, hints = ?, helped = ? WHERE id = ?",
-            (session.phase.value, len(session.moves), session.hints, session.helped, session.id),
+            (session.phase.value, len(session.moves), session.hints, session.shown, session.id),
         )
 
     def discard(self, session: Session) -> None:
@@ -164,7 +168,7 @@ class Sessions:
         if not session.closed:
             return self.with_history(session), log
         return session._replace(
-            attempt=int(row["attempt"] or 1), helped=session.helped or bool(row["helped"])
+            attempt=int(row["attempt"] or 1), shown=session.shown or bool(row["helped"])
         ), log
 
 

@@ -11,8 +11,6 @@ from functools import partial
 
 from strata_game.errors import SaveError, StaleSessionError
 from strata_game.game import Game
-from strata_game.play.session import Session
-from strata_game.play.setups import Setup
 from strata_game.ui import theme
 from strata_game.ui.controls import Controls
 from strata_game.ui.drawing import Command, Frame, Sprite
@@ -28,14 +26,14 @@ from strata_game.ui.events import (
     Shown,
 )
 from strata_game.ui.geometry import Box
-from strata_game.ui.navigation import Action, Play
-from strata_game.ui.navigator import Navigator
+from strata_game.ui.navigation import Action
+from strata_game.ui.navigator import Navigator, Start
 from strata_game.ui.platform import Outline, Platform
 from strata_game.ui.scenes.notice import Notice
 from strata_game.ui.scenes.scene import Scene
 from strata_game.ui.widgets.page import Page
 
-_PATIENCE = 8
+_FRAMES_BEFORE_MESSAGE = 8
 """A deal that is over in fewer frames than this shows no message."""
 _DEALING = "Dealing..."
 _LONGEST_DELAY = 1.0
@@ -45,14 +43,7 @@ _TOAST_SECONDS = 4.0
 
 
 class App:
-    def __init__(
-        self,
-        game: Game,
-        platform: Platform,
-        screen: Resized,
-        first: Setup | Session | None = None,
-    ) -> None:
-        """Opens at a board to play, at a past session to watch, or else at home."""
+    def __init__(self, game: Game, platform: Platform, screen: Resized, first: Start = None) -> None:
         self._game, self._platform, self._screen = game, platform, screen
         self.navigator = Navigator(game, platform)
         self.navigator.start(first)
@@ -64,6 +55,7 @@ class App:
         # Keys are shown on the buttons to those who seem to have a keyboard.
         self._show_keys = min(screen.width, screen.height) / screen.ratio >= 500
         self._was_moving = self._has_drawn = False
+        self._today = game.today
 
     @property
     def scene(self) -> Scene:
@@ -100,13 +92,15 @@ class App:
                 self._screen = event
                 self._invalidate()
             case Shown(visible):
-                self._is_visible, self._is_stale = visible, True
+                self._is_visible = visible
+                # A device that sleeps stops the clock by which scenes wake, and may never wake the game.
+                self._do(self._refresh if visible else self._save_clock)
             case Message(text, warning=True):
                 self._do(lambda: Notice(self._game, self._platform, text))
             case Message(text):
                 self._say(text, self._platform.now() + _TOAST_SECONDS)
             case LinkOpened(link):
-                self._do(lambda: Play(Setup.from_text(link)))
+                self._do(partial(self.navigator.open_link, link))
             case FileChosen(content):
                 self._do(partial(self.navigator.import_save, content))
             case PointerMoved():
@@ -133,6 +127,7 @@ class App:
         else:
             return None
         self._has_drawn = True
+        self._controls.note_drawn()
         self._is_stale, self._was_moving = False, view is not None and view.is_moving(now)
         board = view.draw(now) if view else ()
         commands = [theme.BACKDROP, *board, *page.draw(self._controls.highlighted), *self._draw_toast()]
@@ -149,6 +144,7 @@ class App:
             page.field,
             controls.focus,
             self.navigator.depth,
+            self.navigator.place,
         )
 
     def sprites(self) -> list[Sprite]:
@@ -171,19 +167,29 @@ class App:
         now = self._platform.now()
         if now >= self._toast_until:
             self._say("")
+        if self._game.today != self._today:
+            self._do(self._refresh)
         if self.scene.due is not None and now >= self.scene.due:
             self.scene.due = None
             self._do(self.scene.wake)
         if self.navigator.dealing:
             self._quietly(self.navigator.deal)
         self._frames_dealing = self._frames_dealing + 1 if self.navigator.dealing else 0
-        if self._frames_dealing == _PATIENCE:
+        if self._frames_dealing == _FRAMES_BEFORE_MESSAGE:
             self._say(_DEALING)
         elif not self._frames_dealing and self._toast == _DEALING:
             self._say("")
         # The first frame does not wait for the network's libraries to load.
         if self._has_drawn:
             self._quietly(self._hear_news)
+
+    def _refresh(self) -> None:
+        self._today = self._game.today
+        self.scene.refresh()
+
+    def _save_clock(self) -> None:
+        if self.navigator.live:
+            self.navigator.live.save_clock()
 
     def _hear_news(self) -> None:
         if self._game.tick():
@@ -209,7 +215,7 @@ class App:
     def _invalidate(self) -> None:
         self._page, self._is_stale = None, True
         if self._controls.scene is not self.scene:
-            self._controls = Controls(self.scene, self._platform.now)
+            self._controls = self._controls.passed_to(self.scene)
 
     def _pointed_at(self) -> tuple[int | None, int | None]:
         return self._controls.highlighted, self.scene.view.cursor if self.scene.view else None

@@ -1,5 +1,6 @@
 """Turns the pointer, the keys and a screen reader's choices into a scene's actions."""
 
+import math
 from collections.abc import Callable
 
 from strata_game.ui.board.view import BoardView
@@ -14,8 +15,9 @@ from strata_game.ui.events import (
     PointerUp,
     Typed,
     WentBack,
+    WentForward,
 )
-from strata_game.ui.geometry import Point
+from strata_game.ui.geometry import Box, Point
 from strata_game.ui.navigation import Go, Next
 from strata_game.ui.platform import Control
 from strata_game.ui.scenes.scene import Scene
@@ -27,6 +29,7 @@ _ARROWS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 _CONFIRM = ("enter", "space")
 _HOLD = 0.5
 """A finger that rests on a column for this many seconds is previewing it, and does not pulse it."""
+_DOUBLE_TAP_SECONDS, _DOUBLE_TAP_REACH = 0.4, 32
 
 
 class Controls:
@@ -40,6 +43,25 @@ class Controls:
         """The button and the column that the pointer went down on."""
         self._touched_at: float | None = None
         self._keys_moved_cursor = False
+        self._last_tap: Point | None = None
+        self._opening_tap: Point | None = None
+        """Where the tap fell that opened this scene, for as long as the same gesture may be going on."""
+        self._gesture_ends = math.inf
+
+    def passed_to(self, scene: Scene) -> "Controls":
+        """The controls of the next scene, which ignore the rest of a double tap that opened it.
+
+        Taps within a scene are never ignored, because two on one column are the game's commonest move.
+        """
+        controls = Controls(scene, self._now)
+        controls._last_tap = self._last_tap
+        is_same_board = scene.takes_pulses and self.scene.takes_pulses and scene.view is self.scene.view
+        controls._opening_tap = None if is_same_board else self._last_tap
+        return controls
+
+    def note_drawn(self) -> None:
+        """A double tap is timed from the scene's first frame, since a slow device hears of it late."""
+        self._gesture_ends = min(self._gesture_ends, self._now() + _DOUBLE_TAP_SECONDS)
 
     @property
     def highlighted(self) -> int | None:
@@ -58,7 +80,14 @@ class Controls:
             self._focus = None
         match event:
             case PointerMoved(point):
+                if not _is_near(point, self._last_tap, page):
+                    self._last_tap = self._opening_tap = None
                 self._hover(point, page)
+            case PointerDown(point) if self._now() < self._gesture_ends and _is_near(
+                point, self._opening_tap, page
+            ):
+                self._gesture_ends = max(self._gesture_ends, self._now() + _DOUBLE_TAP_SECONDS)
+                self._touched_at = self._now() if event.touch else None
             case PointerDown(point, touch, secondary=False):
                 self._focus, self._touched_at = None, self._now() if touch else None
                 self._pressed = self._hover(point, page)
@@ -71,12 +100,14 @@ class Controls:
                 self._pressed = None
                 self._hover((-1, -1), page)
             case Key():
-                self._hovered = None
+                self._hovered = self._last_tap = self._opening_tap = None
                 return self._key(event, page)
             case Typed():
                 self.scene.type_text(event)
             case WentBack():
                 return self._key(Key("escape"), page)
+            case WentForward():
+                return Go.FORWARD
             case Focused(name):
                 self._focus = next((index for index, id_ in _ids(page) if id_ == name), None)
                 if self.scene.view and self.scene.takes_pulses:
@@ -106,7 +137,7 @@ class Controls:
 
     def _release(self, point: Point, held: float | None, page: Page) -> Next:
         """A press counts when it ends on what it began on, so a player can slide off a mistake."""
-        pressed, self._pressed = self._pressed, None
+        pressed, self._pressed, self._last_tap = self._pressed, None, point
         button, cell = under = self._hover(point, page)
         if self._touched_at is not None:
             self._hover((-1, -1), page)  # A lifted finger hovers over nothing.
@@ -143,10 +174,10 @@ class Controls:
             return self.scene.take_back(view.cursor)
         elif name == "m" and view and view.cursor is not None:
             return self.scene.pencil(view.cursor)
-        elif shortcut := _shortcut(name, buttons + page.shortcuts):
+        elif shortcut := _shortcut(key, buttons + page.shortcuts):
             return shortcut.press()
         elif name in _ARROWS:
-            self._step_focus(sum(_ARROWS[name]), page)
+            self._focus = _button_toward(page, self._focus, *_ARROWS[name])
         elif name == "f1" or (name == "?" and not page.field):
             return Go.HELP
         return None
@@ -161,10 +192,38 @@ class Controls:
         self._focus = order[0] if self._focus is None else order[(order.index(self._focus) + 1) % len(order)]
 
 
-def _shortcut(key: str, buttons: list[Button]) -> Button | None:
+def _is_near(point: Point, tap: Point | None, page: Page) -> bool:
+    return tap is not None and math.dist(point, tap) <= _DOUBLE_TAP_REACH * page.scale
+
+
+def _shortcut(key: Key, buttons: list[Button]) -> Button | None:
     """Enter presses the primary button, unless another has claimed it."""
-    named = [button for button in buttons if key in button.keys]
-    return next(iter(named or [button for button in buttons if button.primary and key == "enter"]), None)
+    names = [f"shift+{key.name}", key.name] if key.shift else [key.name]
+    named = [button for name in names for button in buttons if name in button.keys]
+    return next(iter(named or [button for button in buttons if button.primary and key.name == "enter"]), None)
+
+
+def _button_toward(page: Page, focus: int | None, across: int, down: int) -> int | None:
+    """The nearest button in an arrow's direction. With no focus yet, it is the primary one or the first."""
+    enabled = [index for index, _ in _ids(page) if page.buttons[index][1].enabled]
+    if focus is None:
+        return min(enabled, key=lambda index: not page.buttons[index][1].primary, default=None)
+    start, found = page.buttons[focus][0], []
+    for index in enabled:
+        box = page.buttons[index][0]
+        ahead, aside = _gaps(start, box)[::-1] if down else _gaps(start, box)
+        is_ahead = across * (box.left - start.left) + down * (box.top - start.top) > 0 and ahead >= 0
+        if is_ahead and (down or aside < 0):
+            found.append((aside >= 0, ahead, math.dist(start.centre, box.centre), index))
+    return min(found)[-1] if found else focus
+
+
+def _gaps(one: Box, other: Box) -> tuple[float, float]:
+    """The room between two boxes, across and down. It is negative where they overlap."""
+    return (
+        max(one.left, other.left) - min(one.right, other.right),
+        max(one.top, other.top) - min(one.bottom, other.bottom),
+    )
 
 
 def _ids(page: Page) -> list[tuple[int, str]]:

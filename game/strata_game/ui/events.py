@@ -71,6 +71,10 @@ class WentBack(NamedTuple):
     """The browser's or the phone's Back."""
 
 
+class WentForward(NamedTuple):
+    """The browser's or the mouse's Forward."""
+
+
 class LinkOpened(NamedTuple):
     link: str
     """A link to a board or a daily, or a board's code."""
@@ -90,5 +94,5 @@ class Message(NamedTuple):
 
 
 PointerEvent: TypeAlias = PointerDown | PointerMoved | PointerUp | PointerLeft
-Input: TypeAlias = PointerEvent | Key | Typed | Activated | Focused | WentBack
+Input: TypeAlias = PointerEvent | Key | Typed | Activated | Focused | WentBack | WentForward
 Event: TypeAlias = Input | Resized | Shown | LinkOpened | FileChosen | Message

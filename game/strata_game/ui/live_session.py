@@ -44,8 +44,11 @@ class LiveSession:
             return
         self._active_ms += 1000 * seconds
         if self._active_ms - self._saved_ms >= _SAVE_CLOCK_EVERY_MS:
-            self._saved_ms = self._active_ms
-            self._game.save_clock(self.session, self.active_ms)
+            self.save_clock()
+
+    def save_clock(self) -> None:
+        self._saved_ms = self._active_ms
+        self._game.save_clock(self.session, self.active_ms)
 
     def act(self, text: str, animation_start: float | None = None) -> None:
         self.session = self._game.act(self.session, text, self.active_ms)
@@ -57,7 +60,14 @@ class LiveSession:
         if not self.session.hint_step:
             return ()
         self._hints = self._hints or hint_for(self.session)
-        return self._hints[min(self.session.hint_step, len(self._hints)) - 1 :]
+        # A saved step may come from a release with longer hints, and must not reach the move for nothing.
+        allowed = sum(self.session.shown or not shows_move(hint) for hint in self._hints)
+        return self._hints[min(self.session.hint_step, allowed) - 1 :]
+
+
+def shows_move(hint: Hint) -> bool:
+    """Naming a pulse to take back gives nothing of the solution away."""
+    return bool(hint.actions) and not hint.wrong
 
 
 def _knows_every_column(record: Record) -> bool:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple, TypeAlias
 
-from strata_game.play.session import Session
 from strata_game.play.setups import Dealing, Setup
 
 
@@ -18,6 +17,7 @@ class Destination:
 
 class Go(Enum):
     BACK = auto()
+    FORWARD = auto()
     HOME = auto()
     HELP = auto()
     RESTART = auto()
@@ -28,6 +28,8 @@ class Play(NamedTuple):
     """Start or resume a game on this board. The player is asked first if that would end another game."""
 
     setup: Setup
+    at_once: bool = False
+    """Whether to pass over what would come first: a chapter's card, or the result of a finished daily."""
 
 
 class Deal(NamedTuple):
@@ -36,10 +38,10 @@ class Deal(NamedTuple):
     dealing: Dealing
 
 
-class Review(NamedTuple):
-    """Show the result of a game that was won earlier."""
+class Reopen(NamedTuple):
+    """Continue a waiting game, or show how a finished one ended."""
 
-    session: Session
+    session_id: str
 
 
 @dataclass(frozen=True)
@@ -49,5 +51,5 @@ class BackThen:
     action: "Action"
 
 
-Next: TypeAlias = Destination | Go | Play | Deal | Review | BackThen | None
+Next: TypeAlias = Destination | Go | Play | Deal | Reopen | BackThen | None
 Action: TypeAlias = Callable[[], Next]

@@ -1,7 +1,13 @@
-"""Which scene is up. This carries out what scenes ask for, so that they need not know of each other."""
+"""Which scene is up. This carries out what scenes ask for, so that they need not know of each other.
+
+The open scenes are a stack. Home is at the bottom, then any list of boards, then the board that was chosen
+from it, and then whatever has been opened over that board.
+"""
 
 from collections.abc import Callable
 from functools import partial
+from itertools import takewhile
+from typing import TypeAlias
 
 from strata_game.errors import GameError, StaleSessionError
 from strata_game.game import Game, GameWaitingError
@@ -9,16 +15,22 @@ from strata_game.play.phases import Phase
 from strata_game.play.session import Session
 from strata_game.play.setups import Dealing, Setup
 from strata_game.ui.live_session import LiveSession
-from strata_game.ui.navigation import Action, BackThen, Deal, Go, Next, Play, Review
+from strata_game.ui.navigation import Action, BackThen, Deal, Go, Next, Play, Reopen
 from strata_game.ui.platform import Platform
-from strata_game.ui.scenes.campaign import ChapterOpening, opens_chapter
+from strata_game.ui.scenes.campaign import Campaign, ChapterOpening, opens_chapter
+from strata_game.ui.scenes.costs import GameInTheWay
+from strata_game.ui.scenes.dailies import Week, earlier_result
+from strata_game.ui.scenes.ended import Lost
+from strata_game.ui.scenes.endless import Classic, Endless
 from strata_game.ui.scenes.help import Help
 from strata_game.ui.scenes.home import Home
 from strata_game.ui.scenes.notice import Notice, Question
 from strata_game.ui.scenes.playback import Replay, Watching
 from strata_game.ui.scenes.playing import Exhausted, Playing
+from strata_game.ui.scenes.record import YourRecord
 from strata_game.ui.scenes.scene import Scene
-from strata_game.ui.scenes.settings import YourSave
+from strata_game.ui.scenes.settings import Settings, YourSave
+from strata_game.ui.scenes.waiting import WaitingGames
 from strata_game.ui.scenes.won import Won
 from strata_rules.errors import RulesError
 
@@ -30,20 +42,29 @@ SCENES: dict[Phase, Callable[[Game, Platform, LiveSession], Scene]] = {
     Phase.EXHAUSTED: Exhausted,
     Phase.WATCHING: Watching,
     Phase.WON: Won,
+    Phase.FAILED: Lost,
+    Phase.ABANDONED: Lost,
 }
-"""While a session is on screen, its phase chooses the scene. In any other phase the player is at home."""
+"""While a session is on screen, its phase chooses the scene."""
+
+_LISTS = (Home, Campaign, Week, Endless, Classic, WaitingGames)
+_MENUS = {scene.__name__: scene for scene in (*_LISTS, YourRecord, Settings, Help)}
+
+Start: TypeAlias = Setup | Session | list[str] | None
+"""A board to play, a past session to watch, or a `Navigator.place` to go back to."""
 
 
 class Navigator:
     def __init__(self, game: Game, platform: Platform) -> None:
         self._game, self._platform = game, platform
         self.scenes: list[Scene] = [Home(game, platform)]
-        """The open scenes. The last is on top."""
         self.live: LiveSession | None = None
         self.dealing: Dealing | Setup | None = None
         """The deal in progress, or the board that it has just given."""
         self.has_quit = False
         self._phase: Phase | None = None
+        self._ahead: list[Scene | Reopen] = []
+        """What Back has closed, for Forward to open again. The last was closed last."""
 
     @property
     def scene(self) -> Scene:
@@ -52,14 +73,25 @@ class Navigator:
     @property
     def depth(self) -> int:
         """How many times Back must be pressed to get home."""
-        return len(self.scenes) - 1 + bool(self.live) + isinstance(self.scenes[0], Watching)
+        return len(self.scenes) - 1 + any(isinstance(scene, Watching) for scene in self.scenes)
 
-    def start(self, first: Setup | Session | None) -> None:
+    @property
+    def place(self) -> list[str]:
+        """The open scenes that can outlast a reload: menus by their name, and a game by its session's id."""
+        names = [type(scene).__name__ for scene in self.scenes]
+        if self.live:
+            names[len(self._lists)] = self.live.session.id
+        return names[1:]
+
+    def start(self, first: Start) -> None:
         game, platform = self._game, self._platform
         if isinstance(first, Session):
             self._follow(Replay(game, platform, first))
-        elif first:
+        elif isinstance(first, Setup):
             self._follow(Play(first))
+        elif first:
+            for name in first:
+                self.do(partial(self._named, name))
         elif not game.settings.taught:
             game.change_settings(taught=True)
             self._follow(Play(Setup.for_campaign(1)))
@@ -98,24 +130,35 @@ class Navigator:
         self.dealing = dealing
         return None
 
+    def open_link(self, link: str) -> Next:
+        return Play(Setup.from_text(link))
+
     def import_save(self, content: bytes) -> Next:
         """A file can be dropped on the window by accident, so anywhere but in Settings this asks first."""
 
         def merge() -> Next:
-            self._go_home()
-            outcome = self._game.import_save(content)
-            self._go_home()  # Again, to show what has been added.
-            return Notice(self._game, self._platform, outcome)
+            self._follow(Go.HOME)
+            return Notice(self._game, self._platform, self._game.import_save(content))
 
         if isinstance(self.scene, YourSave):
             return merge()
         return Question(self._game, self._platform, "Add the games in this file to yours?", "Import", merge)
 
     def put_down(self) -> None:
-        """Suspend the session on screen, or close it if it has no pulses left."""
+        """The game on screen goes on waiting for the player."""
         if self.live and not self.live.session.closed:
             self._game.put_down(self.live.session, self.live.active_ms)
         self.live = None
+
+    @property
+    def _lists(self) -> list[Scene]:
+        """The scenes that stay open beneath a board."""
+        return list(takewhile(lambda scene: isinstance(scene, _LISTS), self.scenes))
+
+    def _named(self, name: str) -> Next:
+        if name in _MENUS:
+            return _MENUS[name](self._game, self._platform)
+        return self.open_link(name) if name.startswith("#") else Reopen(name)
 
     def _follow(self, request: Next) -> None:
         match request:
@@ -123,17 +166,22 @@ class Navigator:
                 self._set_scenes(*self.scenes, request)
             case Deal(dealing):
                 self.dealing = dealing
-            case Play(setup):
-                self._ask_before_ending(partial(self._begin, setup))
-            case Review(session):
-                self._show(session)
+            case Play(setup, at_once):
+                self._play(self._game.recognise(setup), at_once)
+            case Reopen(session_id):
+                self._reopen(session_id)
             case BackThen(action):
-                self._follow(Go.BACK)
-                self._follow(action())
-            case Go.BACK:
                 self._set_scenes(*self.scenes[:-1])
+                self._follow(action())
+            case Go.BACK if len(self.scenes) > 1:
+                self._go_back()
+            case Go.FORWARD if self._ahead:
+                *further, following = self._ahead
+                self._follow(following)
+                self._ahead = further
             case Go.HOME:
-                self._go_home()
+                self.put_down()
+                self._set_scenes(Home(self._game, self._platform))
             case Go.HELP if not isinstance(self.scene, Help):
                 self._follow(Help(self._game, self._platform))
             case Go.RESTART if self.live:
@@ -141,42 +189,60 @@ class Navigator:
             case Go.QUIT:
                 self.has_quit = True
 
+    def _go_back(self) -> None:
+        *beneath, closed = self.scenes
+        ahead = [] if isinstance(closed, Notice) else [*self._ahead, closed]
+        if self.live and beneath == self._lists:
+            # What was open over the board spoke of it as it stood then, so only the board can return.
+            ahead = [Reopen(self.live.session.id)]
+            self.put_down()
+        self._set_scenes(*beneath)
+        self._ahead = ahead
+        self.scene.refresh()
+
+    def _play(self, setup: Setup, at_once: bool) -> None:
+        if not at_once and (result := earlier_result(self._game, setup)):
+            self._reopen(result.id)
+        elif not at_once and opens_chapter(self._game, setup):
+            self.put_down()
+            self._set_scenes(*self._lists, ChapterOpening(self._game, self._platform, setup))
+        else:
+            self._ask_before_ending(partial(self._begin, setup))
+
     def _ask_before_ending(self, start: Callable[[Session | None], None]) -> None:
         """Every way of starting a game comes through here, so none can end another game unasked."""
         try:
             start(None)
         except GameWaitingError as error:
+            is_on_screen = bool(self.live and self.live.session.id == error.waiting.id)
             agreed = partial(start, error.waiting)
-            self._follow(Question(self._game, self._platform, str(error), "End it and play", agreed))
+            self._follow(GameInTheWay(self._game, self._platform, error, agreed, is_on_screen))
 
     def _begin(self, setup: Setup, ending: Session | None) -> None:
-        if self.live and self._phase is Phase.PLAYING:
-            # It stays on screen for now, in case the player is asked about it and says no.
-            self._game.save_clock(self.live.session, self.live.active_ms)
-        elif self.live and not self.live.session.closed:
-            self._go_home()
-        session = self._game.begin(setup, ending)
-        still_waiting = {each.id for each in self._game.waiting()} - {session.id}
-        if self.live and self.live.session.id in still_waiting:
-            self.put_down()
-        self._show(session)
-        if number := opens_chapter(session):
-            self._follow(ChapterOpening(self._game, self._platform, number))
+        # The game on screen stays there for now, in case the player is asked about it and says no.
+        if self.live:
+            self.live.save_clock()
+        self._show(self._game.begin(setup, ending))
 
     def _restart(self, live: LiveSession, ending: Session | None) -> None:
         self._show(self._game.restart(live.session, live.active_ms, ending))
 
-    def _go_home(self) -> None:
-        self.put_down()
-        self._set_scenes(Home(self._game, self._platform))
+    def _reopen(self, session_id: str) -> None:
+        if self.live:
+            self.live.save_clock()
+        if session := self._game.reopen(session_id):
+            self._show(session)
 
     def _show(self, session: Session) -> None:
+        others = (each.id for each in self._game.waiting() if each.id != session.id)
+        if self.live and self.live.session.id in others:
+            self.put_down()
         self.live = LiveSession(self._game, session)
         self._follow_phase(self.live)
 
     def _follow_phase(self, live: LiveSession) -> None:
         self._phase = live.session.phase
-        self._set_scenes(SCENES[self._phase](self._game, self._platform, live))
+        self._set_scenes(*self._lists, SCENES[self._phase](self._game, self._platform, live))
 
     def _set_scenes(self, *scenes: Scene) -> None:
-        self.scenes, self.dealing = list(scenes), None
+        self.scenes, self.dealing, self._ahead = list(scenes), None, []

@@ -74,3 +74,5 @@ class Outline(NamedTuple):
     """The id of the control that the keyboard is on."""
     depth: int
     """How many times Back must be pressed to get home. At home, Back should leave the game."""
+    place: list[str]
+    """Where the player is. An `App` that is started with this opens there."""

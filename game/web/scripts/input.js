@@ -74,7 +74,9 @@ function listenToKeys(report) {
     const isFields = event.target === field && (event.isComposing || !/^(Enter|Escape)$/.test(key));
     if (game.inert || isBrowsers || isFields || !GAME_KEYS.test(key)) return;
     event.preventDefault();
-    if (!event.repeat || key.startsWith("Arrow")) report("key", key, event.shiftKey);
+    // Ctrl+Y means Redo, and must not answer a question as Y alone does.
+    if ((event.ctrlKey || event.metaKey) && /y/i.test(key)) report("key", "z", true);
+    else if (!event.repeat || key.startsWith("Arrow")) report("key", key, event.shiftKey);
   });
 }
 

@@ -1,6 +1,7 @@
 // Joins the page to the game, which is Python in a worker: see game/strata_game/platform/browser.
 // The page sends it reports, and it answers with calls to the handlers below.
 
+import * as clock from "./clock.js";
 import * as cover from "./cover.js";
 import { listen, screenSize } from "./input.js";
 import * as navigation from "./navigation.js";
@@ -12,7 +13,7 @@ import { claimSave } from "./storage.js";
 
 const canvas = document.querySelector("canvas");
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
-let worker, save, timer;
+let worker, save, timer, described;
 let requests = Promise.resolve();
 let isAwaitingFrame = true; // One frame is asked for at a time, so a slow device never falls behind.
 let hasNews = false; // Whether the game has been told something since that frame was asked for.
@@ -23,12 +24,14 @@ const handlers = {
   dropSprite: painter.dropSprite,
   paint: (frame) => painter.paint(canvas, frame),
   describe(json) {
-    const described = JSON.parse(json);
+    described = JSON.parse(json);
     outline.show(described, canvas.width / canvas.clientWidth);
-    navigation.follow(described.depth, described.session);
   },
-  frameDone(delay, isDealing) {
+  frameDone(delay, isDealing, running) {
     isAwaitingFrame = false;
+    clock.follow(running);
+    // Until the game has heard of a Back or a Forward, following it would undo that step.
+    if (!hasNews) navigation.follow(described.depth, described.place);
     if (!isPlayable && !isDealing) becomePlayable();
     outline.setBusy(hasNews || isDealing);
     requestFrame(hasNews ? 0 : delay);
@@ -93,6 +96,7 @@ function becomePlayable() {
 
 function stop(reason, remedy = "Try again") {
   worker?.terminate();
+  clock.follow(null);
   if (worker) worker.onmessage = null;
   cover.showProblem(reason, remedy);
 }
@@ -124,7 +128,8 @@ async function start() {
       reducedMotion: stillness.matches,
       server: absolute(settings.server),
       gameUrl: absolute(settings.link || (isFramed ? "" : location.pathname)),
-      ...navigation.arrive(),
+      place: navigation.arrive(),
+      clock: clock.recall(),
     },
   ]);
   worker.postMessage(["frame"]);

@@ -1,31 +1,30 @@
-// Keeps one history entry for each screen that is open, so that Back closes one. It also reports links.
+// Keeps one history entry for each screen that is open, so that Back closes one and Forward opens it again.
+// It also reports links.
 
-let wanted = 0; // How many times Back should stay in the game.
-let session = ""; // The game on the screen, which a reload goes back to.
-let hasStarted = false;
-let isRewinding = false;
 let depth = history.state?.depth ?? 0;
+let place = []; // Where the game says that the player is, which a reload goes back to.
+let isRewinding = false;
+let wanted = 0; // How many times Back should stay in the game.
 
 const link = () => (/^#(board|daily)=/i.test(location.hash) ? location.hash : "");
 
 // Once the game has had a link, it leaves the address, so that a reload does not start the board again.
-function dropLink() {
-  history.replaceState({ depth, session }, "", location.pathname + location.search);
+function stamp() {
+  history.replaceState({ depth, place: place.slice(0, depth) }, "", location.pathname + location.search);
 }
 
-export const arrive = () => ({ link: link(), session: (!link() && history.state?.session) || "" });
+export const arrive = () => (link() ? [link()] : (history.state?.place ?? []));
 
-export function follow(screens, sessionId) {
-  [wanted, session] = [screens, sessionId];
-  if (!hasStarted) dropLink();
-  hasStarted = true;
+export function follow(screens, names) {
+  [wanted, place] = [screens, names];
   if (isRewinding) return;
-  while (depth < wanted) history.pushState({ depth: ++depth, session }, "");
+  if (!history.state || link()) stamp();
+  while (depth < wanted) history.pushState({ depth: ++depth, place: place.slice(0, depth) }, "");
   if (depth > wanted) {
     isRewinding = true;
     history.go(wanted - depth);
-  } else if (history.state?.session !== session) {
-    history.replaceState({ depth, session }, "");
+  } else if (String(history.state.place) !== String(place.slice(0, depth))) {
+    stamp();
   }
 }
 
@@ -35,9 +34,10 @@ export function listen(report) {
     depth = state?.depth ?? before + 1; // An entry that is not ours is a link, opened in this tab.
     isRewinding = false;
     const opened = link();
-    if (!state) dropLink();
-    if (opened) report("linkOpened", opened);
-    else if (wasOurs || depth >= before) follow(wanted, session);
-    else for (let step = depth; step < before; step++) report("wentBack");
+    if (!state) stamp();
+    if (opened) return report("linkOpened", opened);
+    if (wasOurs || !state) return follow(wanted, place);
+    for (let step = depth; step < before; step++) report("wentBack");
+    for (let step = before; step < depth; step++) report("wentForward");
   });
 }

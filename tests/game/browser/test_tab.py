@@ -20,7 +20,7 @@ class Page:
         folder.mkdir()
         self.tab = Tab(lambda words: 0.5 * len(words), lambda: False, folder)
         self.calls, self.outline = [], None
-        defaults = dict.fromkeys(("server", "gameUrl", "link", "session"), "")
+        defaults = {"server": "", "gameUrl": "", "place": [], "clock": ["", 0]}
         self.report("start", defaults | {"save": b"", "screen": [390, 750, 1], "reducedMotion": True} | visit)
 
     def report(self, *report):

@@ -22,7 +22,7 @@ def test_the_shared_text_gives_no_move_away_and_does_not_depend_on_order(game):
 
 
 def test_the_shared_text_is_honest_about_tries_undos_and_help(game):
-    lost = game.put_down(act(game, game.begin(BOARD), f"hint {LOSS}"), 0)
+    lost = act(game, game.begin(BOARD), f"reveal resume {LOSS} leave")
     won = act(game, game.begin(BOARD), f"e5 undo c1 c1 c1 {WIN}")
     assert share_text(lost).endswith("⬛" * 6)
     assert share_text(won).splitlines()[1:4] == [
@@ -49,7 +49,17 @@ def test_a_classic_daily_that_others_no_longer_play_is_linked_by_its_code():
 
 
 @pytest.mark.parametrize(
-    "text", ["\ufeff 13000 001ax\r\n", f"{URL}#BOARD=13000-001ax.", "#board=13000001AX", "Try 13000-001AX!"]
+    "text",
+    [
+        "\ufeff 13000 001ax\r\n",
+        f"{URL}#BOARD=13000-001ax.",
+        "#board=13000001AX",
+        "Try 13000-001AX!",
+        "code: 13000 001AX",
+        "Code: l3 OOO OOl ax",
+        "try 13000001ax today",
+        "12345 steps later: 13000 - 001AX",
+    ],
 )
 def test_a_code_is_found_however_it_is_passed_on(text):
     assert Setup.from_text(text) == BOARD

@@ -26,7 +26,7 @@ def fold(actions, session=FRESH):
     [
         (WIN, Phase.WON, 3),
         (f"e5 undo {WIN}", Phase.WON, 3),
-        (f"hint {WIN}", Phase.WON, 1),
+        (f"hint hint {WIN}", Phase.WON, 2),
         (f"reveal resume {WIN}", Phase.WON, 1),
         (f"c1 c1 c1 {WIN}", Phase.WON, 1),
         (LOSS, Phase.EXHAUSTED, 0),
@@ -119,4 +119,9 @@ def test_every_phase_can_be_reached_and_leads_to_an_end_that_nothing_leaves():
 
 
 def test_stars_fall_away_with_each_pulse_over_par():
-    assert [stars(True, over_par, helped=False) for over_par in range(4)] == [3, 2, 2, 1]
+    def earned(**help_):
+        return [stars(True, over_par, **help_) for over_par in range(4)]
+
+    assert earned(hinted=False, shown=False) == [3, 2, 2, 1]
+    assert earned(hinted=True, shown=False) == [2, 1, 1, 1]
+    assert earned(hinted=False, shown=True) == [1, 1, 1, 1]

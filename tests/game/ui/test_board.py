@@ -169,6 +169,6 @@ def test_a_screen_reader_can_name_everything_hear_each_pulse_and_win(home):
         player.app.handle(Activated(name))
     assert "3 stars" in player.app.outline().announcement
     player.app.handle(
-        Activated(next(each.id for each in player.app.outline().controls if each.name == "Home"))
+        Activated(next(each.id for each in player.app.outline().controls if each.name == "Back"))
     )
     assert player.scene == "Home"

@@ -1,15 +1,15 @@
-"""The ways between games, none of which ends a game unasked."""
+"""Moving between screens: Back, Forward, reloads, keys and double taps."""
 
 import itertools
-from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from strata_game.play.setups import Setup
-from strata_game.ui.events import LinkOpened, Typed, WentBack
+from strata_game.ui.events import Key, Resized, Typed, WentBack, WentForward
+from strata_game.ui.navigation import Play
 from strata_rules.notation import read_moves
 from tests.support.player import SIZES, Player
-from tests.support.sessions import BOARD, NOON, WIN, bodies, entries
+from tests.support.sessions import BOARD, WIN
 from tests.support.tour import win
 
 [C1] = read_moves("c1")
@@ -30,117 +30,120 @@ def test_dealing_goes_on_between_frames_and_leaving_cancels_it(player):
     assert (player.scene, "Dealing" in player.words) == ("Home", False)
 
 
-def from_the_command_line(player):
-    player.app.close()
-    return Player(player.saves.folder, first=Setup.for_stage(1))
-
-
-def from_a_link(player):
-    player.app.handle(LinkOpened(Setup.for_stage(1).link("https://games.example.org/")))
-    return player
-
-
-def by_keys(*keys):
-    def press(player):
-        player.key(*keys)
-        return player
-
-    return press
-
-
-@pytest.mark.parametrize(
-    "start_another",
-    [
-        from_the_command_line,
-        from_a_link,
-        by_keys("n"),
-        by_keys("escape", "s", "1"),
-        by_keys("escape", "n", "1"),
-        by_keys("escape", "e", *"15025-3s2j9", "enter"),
-        by_keys("escape", "a", "tab", "enter"),
-    ],
-)
-def test_a_waiting_game_is_never_ended_unasked(home, start_another):
-    player = Player(home, first=BOARD._replace(mode="stage"))
-    player.pulse(C1)
-    player = start_another(player)
-    assert (player.scene, entries(player.saves)) == ("Question", [])
-    player.key("enter")
-    assert (player.scene, [body["outcome"] for body in bodies(player.saves)]) == ("Playing", ["abandoned"])
-
-
-def test_saying_no_to_a_new_board_leaves_the_game_on_screen(home):
-    player = Player(home, first=BOARD._replace(mode="stage"))
-    player.pulse(C1)
-    player.key("n", "escape")
-    player.pulse(*read_moves("d1 c2"))
-    assert player.session.stars == 3
-
-
-def test_restarting_asks_first_only_if_it_would_end_the_ranked_attempt(player):
-    player.key("escape", "d", "r")
-    first = player.session.setup.puzzle.witness[0]
-    player.pulse(first)
-    player.key("r")
-    assert "first attempt" in player.words
-    player.key("escape")
-    assert (player.session.moves, entries(player.saves)) == ((first,), [])
-    player.key("r", "enter")
-    player.pulse(first)
-    player.key("r")
-    assert (player.scene, player.session.attempt) == ("Playing", 3)
-
-
-def test_leaving_a_daily_asks_first_only_if_it_would_end_as_failed(player):
-    player.key("escape", "d")
-    puzzle = player.session.setup.puzzle
-    player.pulse(puzzle.witness[0])
-    player.key("escape", "c")
-    player.pulse(*[puzzle.witness[0]] * (puzzle.stage.budget - 1))
-    player.app.handle(WentBack())
-    assert (player.scene, entries(player.saves)) == ("Question", [])
-    player.press("Leave")
-    assert (player.scene, [body["outcome"] for body in bodies(player.saves)]) == ("Home", ["failed"])
-
-
-def test_playing_a_daily_again_after_midnight_asks_before_it_ends_another_game(player):
-    player.pulse(C1)
-    player.key("escape", "d")
-    win(player)
-    player.date += timedelta(days=1)
-    player.key("r")
-    assert player.scene == "Question"
-    player.key("escape")
-    assert (player.scene, [session.moves for session in player.game.waiting()]) == ("Won", [(C1,)])
-
-
-def test_the_week_opens_a_day_at_a_time_and_the_new_rules_begin_on_its_monday(player):
-    player.date = datetime(2027, 1, 3, 23, 59, tzinfo=UTC)
-    player.key("escape", "d")
-    assert player.session.setup.puzzle.rules == 1
-    player.key("escape")
-    player.date += timedelta(minutes=1)
-    player.wait(60)
-    assert "Monday" in player.words
-    player.key("a")
-    assert [each.enabled for each in player.app.outline().controls[:7]] == [True] + [False] * 6
-    player.key("enter")
-    assert player.session.setup.puzzle.rules == 2
-
-
-def test_a_link_opens_a_daily_and_a_bad_one_says_why(player):
-    player.app.handle(LinkOpened(f"https://games.example.org/#daily={NOON.date()}"))
-    assert player.session.setup.daily_date == NOON.date()
-    player.app.handle(LinkOpened("https://games.example.org/#daily=2027-12-01"))
-    assert "not out yet" in player.words
-
-
 def test_back_leads_home_in_as_many_steps_as_the_outline_says(player):
-    player.key("s", "f1")
+    player.key("s", "y", "f1")
     for depth in (3, 2, 1):
         assert player.app.outline().depth == depth
         player.app.handle(WentBack())
     assert (player.scene, player.app.outline().depth) == ("Home", 0)
+
+
+def steps(player, *events):
+    """The scene after each."""
+    return [player.app.handle(event) or player.scene for event in events]
+
+
+@pytest.mark.parametrize(
+    ("keys", "listing"), [("g enter", "Campaign"), ("a enter", "Week"), ("n 1", "Endless")]
+)
+def test_back_from_a_board_goes_to_its_list_and_forward_returns_to_the_same_game(home, keys, listing):
+    player = Player(home)
+    player.key(*keys.split(), "h", "y")
+    session = player.session
+    assert steps(player, *[WentBack()] * 3) == [listing, "Home", "Home"]
+    assert steps(player, *[WentForward()] * 3) == [listing, "Playing", "Playing"]
+    assert (player.session.id, player.session.hint_step) == (session.id, 1)
+
+
+def test_forward_never_brings_back_a_question_or_a_path_that_was_left(player):
+    player.key("h")
+    assert steps(player, WentBack(), WentForward()) == ["Playing", "Playing"]
+    player.key("escape", "r")
+    assert steps(player, WentForward()) == ["YourRecord"]
+
+
+def test_the_list_shows_what_was_won_from_it(home):
+    player = Player(home)
+    player.key("g", "enter")
+    win(player)
+    player.key("escape")
+    assert "Campaign 1/" in player.words
+
+
+def test_back_on_a_chapters_card_starts_nothing(home):
+    player = Player(home)
+    player.press("Campaign", "Board 5,")
+    assert player.scene == "ChapterOpening"
+    assert (steps(player, WentBack()), player.game.waiting()) == (["Campaign"], [])
+    player.app.handle(WentForward())
+    player.press("Play")
+    assert (player.session.setup.campaign_board, steps(player, WentBack())) == (5, ["Campaign"])
+
+
+def test_a_reload_opens_the_same_screens_even_after_a_win(home):
+    player = Player(home)
+    player.key("a", "enter")
+    win(player)
+    player.key("s")
+    again = Player(home, first=player.app.outline().place)
+    assert (again.scene, again.session) == ("Won", player.session)
+    assert steps(again, WentBack(), WentBack()) == ["Week", "Home"]
+
+
+def test_the_arrows_move_among_the_campaigns_boards_as_they_point(home):
+    player, reached = Player(home, SIZES[2]), []
+    player.key("g")
+    for arrow in ("down", "down", "right", "down", "left", "left", "up"):
+        player.key(arrow)
+        outline = player.app.outline()
+        reached += [each.name.split(",")[0] for each in outline.controls if each.id == outline.focus]
+    assert reached == [f"Board {number}" for number in (1, 5, 6, 10, 9, 9, 5)]
+
+
+def test_shift_turns_undo_into_redo(player):
+    player.pulse(C1)
+    player.key("z")
+    player.app.handle(Key("z", shift=True))
+    assert player.session.moves == (C1,)
+
+
+@pytest.mark.parametrize("text", ["code: 13000 001AX", "CODE:13000001ax"])
+def test_a_code_with_a_label_can_be_typed(home, text):
+    player = Player(home)
+    player.key("e", *text, "enter")
+    assert player.session.setup == BOARD
+
+
+@pytest.mark.parametrize("size", SIZES, ids=str)
+def test_the_second_tap_of_a_double_tap_does_nothing_on_the_screen_that_the_first_opened(home, size):
+    player = Player(home, size, BOARD)
+    win(player)
+    player.double_tap(player.place_of("Play again"))
+    assert (player.scene, player.session.logged) == ("Playing", 0)
+    player.app.navigator.do(lambda: Play(Setup.for_campaign(5)))
+    player.app.handle(Resized(*size))
+    player.double_tap(player.place_of("Play"))
+    assert (player.scene, player.session.logged, player.platform.cues[-1]) == ("Playing", 0, "won")
+
+
+def test_a_tap_in_the_same_place_counts_once_the_gesture_is_over(home):
+    player = Player(home, SIZES[2], BOARD)
+    win(player)
+    left, top = player.place_of("Play again")
+    player.double_tap(place := (left - 20, top))
+    player.tap(place, touch=True)
+    player.wait(0.5)
+    assert player.scene == "Playing"
+    player.tap(place, touch=True)
+    assert "A hint costs" in player.words
+
+
+def test_two_quick_taps_are_still_two_pulses_or_two_undos(player):
+    for _ in range(3):
+        player.double_tap(player.top_of(C1))
+    assert (player.scene, player.session.moves) == ("Exhausted", (C1,) * 6)
+    player.double_tap(player.place_of("Undo"))
+    assert player.session.moves == (C1,) * 4
 
 
 def test_on_a_phone_the_other_buttons_are_under_more(home):
@@ -148,7 +151,7 @@ def test_on_a_phone_the_other_buttons_are_under_more(home):
     player.pulse(C1)
     player.press("More")
     assert BOARD.code in player.words
-    player.press("Restart")
+    player.press("Restart", "Restart")
     assert (player.scene, player.session.moves, player.session.attempt) == ("Playing", (), 2)
 
 

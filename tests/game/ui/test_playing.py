@@ -16,11 +16,11 @@ C1, E5 = read_moves("c1 e5")
 def test_the_phase_chooses_the_scene(player):
     player.pulse(*read_moves(LOSS))
     seen = [player.scene]
-    for key in ("s", "escape", "u"):
-        player.key(key)
+    for keys in ("s y", "escape", "u", "g y"):
+        player.key(*keys.split())
         seen.append(player.scene)
         assert type(player.app.scene) is SCENES[player.session.phase]
-    assert seen == ["Exhausted", "Watching", "Exhausted", "Playing"]
+    assert seen == ["Exhausted", "Watching", "Exhausted", "Playing", "Lost"]
 
 
 def test_a_daily_win_pays_off_in_order(player):
@@ -31,7 +31,7 @@ def test_a_daily_win_pays_off_in_order(player):
     first_seen = {}
     for frame in range(90):
         player.wait(1 / 30)
-        for words in ("Perfect", "1-day streak · next board in 12h 00m"):
+        for words in ("Perfect", "1-day streak"):
             if words in player.words:
                 first_seen.setdefault(words, frame)
     stars, streak = first_seen.values()
@@ -104,7 +104,7 @@ def test_random_input_leaves_one_event_for_each_touched_closed_session(home):
         elif luck < 0.15:
             player.app.handle(PointerDown(point, secondary=True))
         elif luck < 0.25 and player.scene == "Playing":
-            player.key("h")  # Luck alone would hardly ever win.
+            player.key("h", "y")  # Luck alone would hardly ever win.
         elif luck < 0.7:
             player.click(point, touch=luck < 0.4)
         elif luck < 0.97:

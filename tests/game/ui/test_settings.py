@@ -39,15 +39,14 @@ def test_a_game_that_knows_no_server_never_asks(player):
 
 
 def test_the_question_says_what_is_sent_to_whom_and_is_asked_only_once(winner, server):
-    winner.key("escape", "enter", "space")
+    winner.key("o", "enter", "space")
     assert winner.scene == "Invitation"
     assert all(words in winner.words for words in ("relay.example", "your moves", "top ten"))
     winner.press("No, thanks")
-    assert winner.scene == "Home"
-    winner.key("n", "1")
+    winner.key("escape", "n")
     win(winner)
-    winner.key("escape")
-    assert (winner.scene, server.requests) == ("Home", [])
+    winner.key("n")
+    assert (winner.scene, server.requests) == ("Playing", [])
 
 
 def test_agreeing_sends_the_win_and_shows_how_everyone_did(winner, server):
@@ -98,13 +97,13 @@ def test_a_player_with_no_rank_is_told_why(winner, server):
 
 def test_offline_the_results_are_simply_absent(winner, network):
     network.online = False
-    winner.key("escape", "y", "d")
+    winner.key("o", "y", "escape")
     winner.wait(3)
     assert (winner.scene, "How others did" in winner.words) == ("Won", False)
 
 
 def test_forget_me_asks_first_and_then_says_what_was_erased(winner, server):
-    winner.key("escape", "y", "o", "f")
+    winner.key("o", "y", "escape", "escape", "o", "f")
     assert len(server.events) == 1
     winner.press("Erase my games")
     winner.wait(1)
@@ -172,7 +171,7 @@ def test_an_exported_save_carries_the_games_to_another_device(player, tmp_path):
     assert (other.scene, other.game.record().won) == ("Notice", 0)
     other.app.handle(FileChosen(exported))
     assert (other.scene, other.game.record().won) == ("Question", 0)
-    other.key("enter")
+    other.key("y")
     assert ("Added 1 game" in other.words, other.game.record().won) == (True, 1)
 
 

@@ -93,7 +93,7 @@ def test_on_a_phone(chromium, host):
         visitor.wait_until_kept_offline()
 
         # Back closes one screen at a time.
-        visitor.press("Home", "Settings", "Nickname")
+        visitor.press("Back", "Settings", "Nickname")
         field = page.get_by_role("textbox", name="Nickname")
         expect(field).to_be_focused()
         page.keyboard.insert_text("Zoë <b>")
@@ -230,7 +230,7 @@ def test_on_a_desktop(chromium, host, site, tmp_path):
         played = desktop.record().played
         desktop.import_save(first.download("Export").read_bytes())
         assert first.python("tab.game.record().played") == desktop.record().played == played + 1
-        assert desktop.daily_win(FIRST_DAY).stars == 3
+        assert desktop.daily_result(FIRST_DAY).stars == 3
 
         assert first.faults == second.faults == []
 

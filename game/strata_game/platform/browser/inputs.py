@@ -19,6 +19,7 @@ from strata_game.ui.events import (
     Shown,
     Typed,
     WentBack,
+    WentForward,
 )
 
 _KEY_NAMES = {" ": "space", "pageup": "page up", "pagedown": "page down"}
@@ -45,6 +46,8 @@ def translate(report: Sequence[Any]) -> Event:
             return Activated(control)
         case ("wentBack",):
             return WentBack()
+        case ("wentForward",):
+            return WentForward()
         case "resized", width, height, ratio:
             return Resized(width, height, ratio)
         case "shown", visible:

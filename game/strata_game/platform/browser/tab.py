@@ -16,11 +16,12 @@ from strata_game.platform.browser.services import Browser
 from strata_game.storage import save_file
 from strata_game.telemetry.consent import Environment
 from strata_game.ui.app import App
-from strata_game.ui.events import LinkOpened, Resized
+from strata_game.ui.events import Resized
 from strata_game.ui.geometry import Box
 
 _QUIET_SECONDS = 0.5
 """How long the player must have done nothing before the tab turns to work that can wait."""
+_MOST_UNSAVED_MS = 10_000
 
 
 class Tab:
@@ -78,11 +79,14 @@ class Tab:
         for damaged in set(self._folder.glob("*.sqlite3")) - {path}:
             self._browser.save_file(damaged.name, damaged.read_bytes())
         self._browser.prefers_reduced_motion = visit["reducedMotion"]
-        # After a reload, the page names the session that was on the screen.
-        first = next((each.setup for each in self.game.waiting() if each.id == visit["session"]), None)
-        self.app = App(self.game, self._browser, Resized(*visit["screen"]), first)
-        if visit["link"]:
-            self.app.handle(LinkOpened(visit["link"]))
+        self._restore_clock(*visit["clock"])
+        self.app = App(self.game, self._browser, Resized(*visit["screen"]), list(visit["place"]))
+
+    def _restore_clock(self, session_id: str, active_ms: float) -> None:
+        """A worker gets no time to save when its tab is reloaded or closed, so the page keeps the clock."""
+        for session in self.game.waiting():
+            if session.id == session_id:
+                self.game.save_clock(session, int(min(active_ms, session.active_ms + _MOST_UNSAVED_MS)))
 
     def _draw(self) -> None:
         frame, delay = self.app.frame(), self.app.delay
@@ -99,14 +103,15 @@ class Tab:
             delay = min(delay, unquiet)
         elif self._idle_work():
             delay = 0
-        self._calls.append(("frameDone", delay, bool(self.app.navigator.dealing)))
+        live = self.app.navigator.live
+        clock = (live.session.id, live.active_ms) if live and not live.session.closed else None
+        self._calls.append(("frameDone", delay, bool(self.app.navigator.dealing), clock))
 
     def _describe(self) -> None:
-        outline, live = self.app.outline(), self.app.navigator.live
+        outline = self.app.outline()
         described = outline._asdict() | {
             "controls": [control._asdict() for control in outline.controls],
             "field": outline.field and outline.field._asdict(),
-            "session": live.session.id if live else "",
         }
         text = json.dumps(described, default=lambda box: (box.left, box.top, box.width, box.height))
         if text != self._outline:

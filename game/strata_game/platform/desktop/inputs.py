@@ -18,6 +18,7 @@ from strata_game.ui.events import (
     Shown,
     Typed,
     WentBack,
+    WentForward,
 )
 
 
@@ -30,6 +31,8 @@ def translate(event: pygame.Event) -> Event | None:
             return PointerDown(event.pos, event.touch, secondary=event.button == pygame.BUTTON_RIGHT)
         case pygame.MOUSEBUTTONDOWN if event.button == pygame.BUTTON_X1:
             return WentBack()
+        case pygame.MOUSEBUTTONDOWN if event.button == pygame.BUTTON_X2:
+            return WentForward()
         case pygame.MOUSEBUTTONUP if event.button == pygame.BUTTON_LEFT:
             return PointerUp(event.pos)
         case pygame.WINDOWLEAVE:
@@ -53,7 +56,9 @@ def _key(event: pygame.Event) -> Event | None:
         if name == "v":
             with suppress(pygame.error):
                 return Typed(pygame.scrap.get_text())
-        if name not in ("z", "y"):
+        if name == "y":  # It means Redo, and must not answer a question as Y alone does.
+            return Key("z", shift=True)
+        if name != "z":
             return None
     name = "?" if event.unicode == "?" else "enter" if name == "return" else name
     return Key(name, shift=bool(event.mod & pygame.KMOD_SHIFT))

@@ -3,16 +3,15 @@
 from functools import partial
 
 from strata_game.game import Game
-from strata_game.play.session import Session
 from strata_game.play.setups import Setup
 from strata_game.ui import theme
 from strata_game.ui.board.terrain import Column, Kind
 from strata_game.ui.geometry import Box
-from strata_game.ui.navigation import Go, Play
+from strata_game.ui.navigation import Play
 from strata_game.ui.platform import Platform
 from strata_game.ui.scenes.scene import Scene
 from strata_game.ui.widgets import diagrams
-from strata_game.ui.widgets.layouts import Menu
+from strata_game.ui.widgets.layouts import BACK, Menu
 from strata_game.ui.widgets.page import BUTTON_HEIGHT, Button, Page
 from strata_rules.campaign import BOARDS, CHAPTERS, Chapter, deal_of
 
@@ -22,9 +21,12 @@ _CHAPTER_HEIGHT, _CHAPTER_GAP = 68, 8
 class Campaign(Scene):
     def __init__(self, game: Game, platform: Platform) -> None:
         super().__init__(game, platform)
-        self._progress = game.record().progress
+        self.refresh()
         self._shown = CHAPTERS.index(BOARDS[(self._progress.next_board or 1) - 1].chapter)
         """A chapter that must be on the page, however many a page holds."""
+
+    def refresh(self) -> None:
+        self._progress = self.game.record().progress
 
     def compose(self, page: Page) -> None:
         menu = Menu(
@@ -61,10 +63,11 @@ class Campaign(Scene):
 class ChapterOpening(Scene):
     """The chapter's one idea, with a picture of any kind of column that is new in it."""
 
-    def __init__(self, game: Game, platform: Platform, number: int) -> None:
+    def __init__(self, game: Game, platform: Platform, setup: Setup) -> None:
         super().__init__(game, platform)
-        self._chapter = BOARDS[number - 1].chapter
-        before, board = deal_of(number - 1).puzzle.board, deal_of(number).puzzle.board
+        number = setup.campaign_board or 0
+        self._setup, self._chapter = setup, BOARDS[number - 1].chapter
+        before, board = deal_of(number - 1).puzzle.board, setup.puzzle.board
         self._new: list[Column] = []
         if board.glass and not before.glass:
             self._new = [Column(kind, glass=True) for kind in (Kind.HIGH, Kind.LOW, Kind.RESONANT)]
@@ -85,10 +88,8 @@ class ChapterOpening(Scene):
             "centre",
         )
         page.label(box.cut_top(44), chapter.name, 32, align="centre")
-        page.button(
-            box.cut_bottom(BUTTON_HEIGHT).at_most(240),
-            Button("Play", Go.BACK, ("enter", "escape"), primary=True),
-        )
+        play = Button("Play", Play(self._setup, at_once=True), ("enter",), primary=True)
+        page.row(box.cut_bottom(BUTTON_HEIGHT).at_most(320), [BACK, play])
         if self._new:
             places = (
                 box.cut_top(picture, gap=12).at_most(picture * len(self._new)).split(len(self._new), gap=0)
@@ -98,11 +99,12 @@ class ChapterOpening(Scene):
         page.paragraph(box, chapter.idea, 16, theme.TEXT, "centre")
 
 
-def opens_chapter(session: Session) -> int | None:
-    """The board's number, if this is a first sight of a new chapter. The first chapter starts at once."""
-    number = session.setup.campaign_board or 0
-    is_first = 1 < number <= len(BOARDS) and BOARDS[number - 1].chapter is not BOARDS[number - 2].chapter
-    return number if is_first and session.attempt == 1 and not session.touched else None
+def opens_chapter(game: Game, setup: Setup) -> bool:
+    """Whether this is a first sight of a new chapter. The first chapter starts at once."""
+    number = setup.campaign_board or 0
+    if not (1 < number <= len(BOARDS) and BOARDS[number - 1].chapter is not BOARDS[number - 2].chapter):
+        return False
+    return number not in game.record().progress.stars and all(each.setup != setup for each in game.waiting())
 
 
 def _play(number: int) -> Play:

@@ -1,11 +1,13 @@
 """The dailies, a week at a time."""
 
-from datetime import date, timedelta
+from datetime import date, time, timedelta
 from functools import partial
 
 from strata_game.game import Game
-from strata_game.play.setups import dealing_day
-from strata_game.ui.navigation import Deal, Next, Review
+from strata_game.play.progress import Record
+from strata_game.play.session import Session
+from strata_game.play.setups import Setup, dealing_day
+from strata_game.ui.navigation import Deal
 from strata_game.ui.platform import Platform
 from strata_game.ui.scenes.scene import Scene
 from strata_game.ui.widgets.layouts import Menu
@@ -15,24 +17,49 @@ from strata_rules.rulesets import FIRST_DAY, daily_number, daily_rules
 _WEEK = timedelta(weeks=1)
 
 
-def open_daily(game: Game, day: date) -> Next:
-    """Once a daily is won this shows the win, from where it can be shared or played again."""
-    is_under_way = any(session.setup.daily_date == day and session.touched for session in game.waiting())
-    win = None if is_under_way else game.daily_win(day)
-    return Review(win) if win else Deal(dealing_day(day))
+def earlier_result(game: Game, setup: Setup) -> Session | None:
+    """What opening this daily shows in place of a new try: its win, or its loss if no try is waiting."""
+    result = game.daily_result(setup.daily_date) if setup.daily_date else None
+    if result and not result.stars and any(session.setup == setup for session in game.waiting()):
+        return None
+    return result
+
+
+def open_daily(day: date) -> Deal:
+    return Deal(dealing_day(day))
 
 
 def countdown(game: Game) -> str:
     """The time until the next daily, such as `11h 05m`."""
-    hours, minutes = divmod(-(-game.until_next_daily // timedelta(minutes=1)), 60)
+    hours, minutes = divmod(-((game.clock() - game.next_daily_at) // timedelta(minutes=1)), 60)
     return f"{hours}h {minutes:02}m"
 
 
+def next_daily(game: Game, record: Record) -> str:
+    """The theme of the next daily to play, and when it opens on the player's own clock."""
+    if game.today not in record.stars_by_day:
+        return f"{_theme(game.today)} is open now"
+    opening = game.next_daily_at.astimezone()
+    day = "today" if opening.date() == game.clock().astimezone().date() else "tomorrow"
+    when = "at midnight" if opening.time() == time() else f"{day} at {opening:%H:%M}"
+    return f"{_theme(game.next_daily_at.date())} opens {when}"
+
+
+def _theme(day: date) -> str:
+    return daily_rules(day).theme(day).name
+
+
 class Week(Scene):
+    _today = date.min
+
     def __init__(self, game: Game, platform: Platform) -> None:
         super().__init__(game, platform)
-        self._today, self._stars = game.today, game.record().stars_by_day
-        self._monday = self._today - timedelta(self._today.weekday())
+        self.refresh()
+
+    def refresh(self) -> None:
+        today, self._stars = self.game.today, self.game.record().stars_by_day
+        if today != self._today:
+            self._today, self._monday = today, today - timedelta(today.weekday())
 
     def compose(self, page: Page) -> None:
         monday = self._monday
@@ -48,8 +75,8 @@ class Week(Scene):
     def _row(self, day: date) -> Button:
         when = "Today" if day == self._today else f"{day:%a} {day.day} {day:%B}"
         return Button(
-            daily_rules(day).theme(day).name,
-            partial(open_daily, self.game, day),
+            _theme(day),
+            partial(open_daily, day),
             detail=f"#{daily_number(day)} · {when}",
             stars=self._stars.get(day),
             primary=day == self._today,

@@ -1,13 +1,12 @@
 """Typing. Where the platform has no text field of its own, there are keys on the screen for a pointer."""
 
-import re
 import string
 from functools import partial
 from typing import Literal
 
 from strata_game.errors import GameError
 from strata_game.game import Game
-from strata_game.play.setups import Setup
+from strata_game.play.setups import Setup, board_named_in
 from strata_game.storage.settings import NICKNAME_LENGTH
 from strata_game.ui import theme
 from strata_game.ui.events import Typed
@@ -92,10 +91,8 @@ class CodeEntry(Entry):
 
     def type_text(self, typed: Typed) -> None:
         # Of a link or a whole result, only the part that names the board is kept.
-        found = re.search(r"#(daily|board)=[\w-]+", typed.text) or re.search(r"\b\d\w{4}-\w{5}\b", typed.text)
-        super().type_text(
-            Typed(found[0], replaces=True) if found else typed._replace(text=typed.text.upper())
-        )
+        named = board_named_in(typed.text)
+        super().type_text(Typed(named, replaces=True) if named else typed._replace(text=typed.text.upper()))
 
     def accept(self) -> Next:
         return Play(Setup.from_text(self.text))

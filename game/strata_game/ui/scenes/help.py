@@ -53,7 +53,7 @@ class Help(Scene):
         )
         stars = (
             "Par is the fewest pulses that win, and earns three stars. "
-            "Up to two more earn two stars. After a hint or the solution, a win earns one."
+            "Up to two more earn two stars. Hints cost one star, and after seeing a move a win earns one."
         )
         menu.paragraph(stars, colour=theme.QUIET)
 

@@ -7,7 +7,7 @@ from strata_game.play.result import pluralize
 from strata_game.play.session import Session
 from strata_game.ui import theme
 from strata_game.ui.board.view import BoardView
-from strata_game.ui.navigation import Go, Play
+from strata_game.ui.navigation import Go, Reopen
 from strata_game.ui.platform import Platform
 from strata_game.ui.scenes.campaign import Campaign
 from strata_game.ui.scenes.dailies import Week, countdown, open_daily
@@ -16,6 +16,7 @@ from strata_game.ui.scenes.entry import CodeEntry
 from strata_game.ui.scenes.record import YourRecord
 from strata_game.ui.scenes.scene import Scene
 from strata_game.ui.scenes.settings import Settings
+from strata_game.ui.scenes.waiting import WaitingGames, begun_games, pulses_left
 from strata_game.ui.widgets.layouts import around_board
 from strata_game.ui.widgets.page import Button, Page
 from strata_rules import campaign
@@ -30,12 +31,14 @@ class Home(Scene):
         super().__init__(game, platform)
         cover = REASONED.build(*_COVER)
         self.view = self._view = BoardView(positions(cover.board, cover.witness)[-1])
+        self.refresh()
+
+    def refresh(self) -> None:
+        self._today, self._record, self._waiting = self.game.today, self.game.record(), begun_games(self.game)
         self.wake()
 
     def wake(self) -> None:
-        """The countdown changes every minute, and the daily at midnight."""
-        self._today, self._record = self.game.today, self.game.record()
-        self._waiting = [session for session in self.game.waiting() if session.touched or session.marks]
+        """The countdown changes every minute."""
         self.due = self.platform.now() + 60 - self.game.clock().second
 
     def compose(self, page: Page) -> None:
@@ -64,8 +67,13 @@ class Home(Scene):
         for tiles in (others, boards):
             page.row(box.cut_bottom(tile_height, gap), tiles, gap)
         height = min(row_height, (box.height + gap) / len(rows) - gap)
-        for row in reversed(rows):
-            page.button(box.cut_bottom(height, gap), row)
+        places = [box.cut_bottom(height, gap) for _ in rows][::-1]
+        if more := len(self._waiting[1:]):
+            name = pluralize(more, "more waiting game")
+            every = Button(f"{more} more", self.opener(WaitingGames), ("w",), name=name)
+            page.button(places[0].cut_right(70, gap), every)
+        for place, row in zip(places, rows, strict=True):
+            page.button(place, row)
 
     def _rows(self) -> list[Button]:
         """The primary one is a waiting game, or else the daily once the basics are learnt."""
@@ -74,7 +82,7 @@ class Home(Scene):
         streak = f"{record.streak}-day streak · " if record.streak else ""
         daily = Button(
             f"Daily #{daily_number(today)}: {daily_rules(today).theme(today).name}",
-            partial(open_daily, self.game, today),
+            partial(open_daily, today),
             ("d",),
             f"{streak}{'next board' if stars else 'closes'} in {countdown(self.game)}".capitalize(),
             stars,
@@ -88,7 +96,7 @@ class Home(Scene):
             else "Start here, and learn one idea at a time"
         )
         rows = [
-            *map(_continuing, self._waiting[-1:]),
+            *map(_continuing, self._waiting[:1]),
             daily,
             Button("Campaign", self.opener(Campaign), ("g",), detail),
         ]
@@ -98,5 +106,4 @@ class Home(Scene):
 
 
 def _continuing(session: Session) -> Button:
-    left = pluralize(session.board.pulses_left, "pulse")
-    return Button("Continue", Play(session.setup), ("c",), f"{session.setup.series}, {left} left")
+    return Button("Continue", Reopen(session.id), ("c",), f"{session.setup.series}, {pulses_left(session)}")

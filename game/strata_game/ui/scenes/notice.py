@@ -26,9 +26,11 @@ class Notice(Scene):
 
 
 class Question(Notice):
+    """No answer is the default, so that the Enter which led here cannot also agree."""
+
     def __init__(self, game: Game, platform: Platform, message: str, yes: str, then: Action) -> None:
         super().__init__(game, platform, message)
         self._yes, self._then = yes, then
 
     def answers(self) -> list[Button]:
-        return [BACK, Button(self._yes, BackThen(self._then), ("enter",), primary=True)]
+        return [BACK, Button(self._yes, BackThen(self._then), ("y",))]

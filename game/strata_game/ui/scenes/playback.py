@@ -14,7 +14,7 @@ from strata_game.ui.board.view import BoardView, Notes
 from strata_game.ui.live_session import LiveSession
 from strata_game.ui.navigation import Play
 from strata_game.ui.platform import Platform
-from strata_game.ui.scenes.notice import Question
+from strata_game.ui.scenes import costs
 from strata_game.ui.scenes.scene import Scene
 from strata_game.ui.scenes.share_result import ShareResult
 from strata_game.ui.widgets import layouts
@@ -110,13 +110,11 @@ class Replay(Slideshow):
 
     def extras(self) -> list[Button]:
         session = self._session
-        explain = self.opener(Explanation, session.setup)
-        if not (session.stars or session.helped):
-            cost = "Once you have seen the solution, a win on this board earns one star."
-            explain = self.opener(Question, cost, "Show it", explain)
+        show = self.opener(Explanation, session.setup)
+        explain = partial(costs.before_showing, self, session, "the solution", show)
         return [
             Button("Explain", explain, ("w",)),
-            Button("Play again", Play(session.setup), ("p",)),
+            Button("Play again", Play(session.setup, at_once=True), ("p",)),
             Button("Share", self.opener(ShareResult, session), ("s",)),
         ]
 

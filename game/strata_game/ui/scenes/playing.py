@@ -8,18 +8,16 @@ from strata_game.play.result import pluralize
 from strata_game.play.setups import Setup, dealing_after
 from strata_game.ui import theme
 from strata_game.ui.geometry import Box
-from strata_game.ui.live_session import LiveSession
+from strata_game.ui.live_session import LiveSession, shows_move
 from strata_game.ui.navigation import BackThen, Deal, Go, Next
 from strata_game.ui.platform import Platform
-from strata_game.ui.scenes import commentary
-from strata_game.ui.scenes.notice import Question
+from strata_game.ui.scenes import commentary, costs
 from strata_game.ui.scenes.scene import Scene
 from strata_game.ui.widgets import diagrams, icons, layouts
 from strata_game.ui.widgets.page import BUTTON_HEIGHT, Button, Page
 from strata_rules.grid import Cell
 from strata_rules.notation import CELL_NAMES
 
-HOME = Button("Home", Go.HOME, ("escape",))
 _STRIP_HEIGHT = 32
 _CYCLE_HEIGHT = 58
 _BOARDS_WITH_CYCLE = 8
@@ -90,6 +88,21 @@ class Playing(Scene):
         self._last_move = f"{self.live.view.describe(cell)}."
         return None
 
+    def other_buttons(self) -> list[Button]:
+        """The ones that a small screen keeps under More."""
+        session = self.live.session
+        restart = partial(costs.before_ending, self, session, "Restart", lambda: Go.RESTART)
+        give_up = partial(costs.before_ending, self, session, "Give up", partial(self._act, "leave"))
+        reveal = partial(costs.before_showing, self, session, "the solution", partial(self._act, "reveal"))
+        return [
+            Button("Restart", restart, ("r",)),
+            Button("New board", partial(deal_after, session.setup), ("n",))
+            if session.setup.kind in ("classic", "endless")
+            else Button("Give up", give_up, ("g",), enabled=session.touched),
+            Button("Solution", reveal, ("s",)),
+            Button("Help", Go.HELP, ("f1",)),
+        ]
+
     def _mark_up_board(self) -> None:
         view = self.live.view
         view.flat, view.previews = self.game.settings.flat_view, not self.live.pencil_is_on
@@ -110,9 +123,7 @@ class Playing(Scene):
         )
         is_cramped = box.width < 340 and len(setup.name) >= 16
         caption = "left" if is_cramped else "pulse left" if left == 1 else "pulses left"
-        # With pulses left, the game waits at home.
-        home = HOME if left else HOME._replace(action=partial(self._end_attempt, Go.HOME, "Leave"))
-        layouts.heading(page, box, " · ".join(series), setup.name, home, (str(left), caption))
+        layouts.heading(page, box, " · ".join(series), setup.name, layouts.BACK, (str(left), caption))
 
     def _lay_out_pulses(self, page: Page, box: Box) -> None:
         """A slot for each pulse of the budget. A spent one names its column, and a press takes it back."""
@@ -134,7 +145,13 @@ class Playing(Scene):
         undo = Button("Undo", partial(self._act, "undo"), ("u", "z", "backspace"), icon=icons.UNDO)
         tools = [
             undo._replace(enabled=session.can("undo"), primary=session.phase is Phase.EXHAUSTED),
-            Button("Redo", partial(self._act, "redo"), ("y",), icon=icons.REDO, enabled=session.can("redo")),
+            Button(
+                "Redo",
+                partial(self._act, "redo"),
+                ("y", "shift+z"),
+                icon=icons.REDO,
+                enabled=session.can("redo"),
+            ),
             Button(
                 hint,
                 self._next_hint,
@@ -145,18 +162,12 @@ class Playing(Scene):
             Button("Pencil", self._switch_pencil, ("p",), icon=icons.PENCIL, selected=self.live.pencil_is_on),
             self.view_switch(),
         ]
-        others = [
-            Button("Restart", partial(self._end_attempt, Go.RESTART, "Restart"), ("r",)),
-            Button("Solution", partial(self._ask_for_help, "reveal", "Show it"), ("s",)),
-            Button("Help", Go.HELP, ("f1",)),
-        ]
-        if session.setup.kind in ("classic", "endless"):
-            others.insert(1, Button("New board", partial(deal_after, session.setup), ("n",)))
+        others = self.other_buttons()
         if page.wide:
             page.row(box.cut_bottom(BUTTON_HEIGHT, gap=6), others)
         else:
             page.shortcuts = others
-            tools.append(Button("More", self.opener(GameMenu, session.setup.code, others), icon=icons.DOTS))
+            tools.append(Button("More", self.opener(GameMenu, self), icon=icons.DOTS))
         page.row(box.cut_bottom(BUTTON_HEIGHT, gap=6), tools, gap=6 if page.wide else 4)
 
     def _hint_label(self) -> str:
@@ -194,48 +205,36 @@ class Playing(Scene):
         self.live.pencil_is_on, self._remark = not self.live.pencil_is_on, ""
 
     def _next_hint(self) -> Next:
-        hint, self.live.pencil_is_on = self.live.hint, False
-        if not (hint and hint.actions):
-            return self._ask_for_help("hint", "Give a hint")
-        for action in hint.actions:
-            self._act(action)
-        return None
+        live, ask = self.live, partial(self._act, "hint")
+        live.pencil_is_on = False
+        if live.hint and live.hint.actions:
+            for action in live.hint.actions:
+                self._act(action)
+            return None
+        if live.next_hint and shows_move(live.next_hint):
+            return costs.before_showing(self, live.session, "a move", self._show_move)
+        return costs.before_hint(self, live.session, ask)
 
-    def _ask_for_help(self, action: str, yes: str) -> Next:
-        """A daily comes only once, so one stray key must not spoil it."""
-        session = self.live.session
-        if session.setup.daily_date and not session.helped:
-            cost = (
-                "After a hint or the solution, this daily earns one star and is not ranked. "
-                "Your streak is safe."
-            )
-            return Question(self.game, self.platform, cost, yes, partial(self._act, action))
-        return self._act(action)
-
-    def _end_attempt(self, way: Go, yes: str) -> Next:
-        """Asks first if that would cost the player today's rank."""
-        session = self.live.session
-        is_first_today = session.setup.daily_date == self.game.today and session.attempt == 1
-        if is_first_today and session.touched and not session.helped:
-            cost = "Only your first attempt at a daily is ranked, and this ends it. Undo costs nothing."
-            return Question(self.game, self.platform, cost, yes, lambda: way)
-        return way
+    def _show_move(self) -> Next:
+        self.game.note_help(self.live.session.setup)
+        return self._act("hint")
 
 
 class Exhausted(Playing):
-    """The session stays open, so that pulses can be taken back. Leaving now closes it as failed."""
+    """The session stays open, so that pulses can be taken back."""
 
 
 class GameMenu(Scene):
     """On a small screen, the buttons that there is no room for beside the board."""
 
-    def __init__(self, game: Game, platform: Platform, code: str, buttons: list[Button]) -> None:
+    def __init__(self, game: Game, platform: Platform, playing: Playing) -> None:
         super().__init__(game, platform)
-        self._code, self._buttons = code, buttons
+        self._playing = playing
 
     def compose(self, page: Page) -> None:
-        menu = layouts.Menu(page, f"Board {self._code}")
-        menu.rows([button._replace(action=BackThen(button.press)) for button in self._buttons], tallest=52)
+        menu = layouts.Menu(page, f"Board {self._playing.live.session.setup.code}")
+        buttons = self._playing.other_buttons()
+        menu.rows([button._replace(action=BackThen(button.press)) for button in buttons], tallest=52)
 
 
 def deal_after(setup: Setup) -> Next:

@@ -48,6 +48,9 @@ class Scene(Destination):
     def wake(self) -> None:
         """The time that was `due` has come. The page is composed again afterwards."""
 
+    def refresh(self) -> None:
+        """The save or the date may have changed since this scene last read them."""
+
     def opener(self, scene: type["Scene"], *arguments: object) -> Action:
         """An action that opens a scene of this class."""
         return partial(scene, self.game, self.platform, *arguments)

@@ -1,0 +1,122 @@
+"""The screen of a game that is over, with what a win and a loss have in common."""
+
+from functools import partial
+
+from strata_game.game import Game
+from strata_game.play.result import minutes_and_seconds, score_line
+from strata_game.play.setups import dealing_day, dealing_grade
+from strata_game.ui import theme
+from strata_game.ui.board.view import Notes
+from strata_game.ui.geometry import Box
+from strata_game.ui.live_session import LiveSession
+from strata_game.ui.navigation import Action, Deal, Go, Next
+from strata_game.ui.platform import Platform
+from strata_game.ui.scenes import costs
+from strata_game.ui.scenes.dailies import next_daily
+from strata_game.ui.scenes.playback import Explanation
+from strata_game.ui.scenes.results import Results
+from strata_game.ui.scenes.scene import Scene
+from strata_game.ui.scenes.share_result import ShareResult
+from strata_game.ui.scenes.sharing import Invitation
+from strata_game.ui.widgets import layouts
+from strata_game.ui.widgets.page import BUTTON_HEIGHT, Button, Page
+
+
+class Ended(Scene):
+    """The board as it was left, a verdict, a few lines of news, and two rows of buttons."""
+
+    def __init__(self, game: Game, platform: Platform, live: LiveSession) -> None:
+        super().__init__(game, platform)
+        self.session, self.setup = live.session, live.session.setup
+        self.view = self._view = live.view
+        self._view.notes, self._view.cursor = Notes(), None
+        self.refresh()
+
+    def refresh(self) -> None:
+        self.record = self.game.record()
+
+    def buttons(self) -> tuple[list[Button], list[Button]]:
+        """The natural next steps, with the likeliest last, and then the others."""
+        raise NotImplementedError
+
+    def verdict(self, page: Page, box: Box, news: list[str]) -> None:
+        raise NotImplementedError
+
+    def news(self) -> list[str]:
+        return (
+            list(filter(None, [self._standing(), next_daily(self.game, self.record)]))
+            if self.setup.daily_date
+            else []
+        )
+
+    def compose(self, page: Page) -> None:
+        setup, news = self.setup, self.news()
+        self._view.flat = self.game.settings.flat_view
+        words_height = 60 + 20 * max(1, len(news))
+        below = 2 * (BUTTON_HEIGHT + 6) + words_height + 2
+        top, bottom = layouts.around_board(page, self._view, layouts.HEADING_HEIGHT, below)
+        series = f"{setup.series} · {setup.code}" if page.wide else setup.series
+        layouts.heading(page, top, series, setup.name, layouts.BACK, None)
+        page.shortcuts = [self.view_switch()]
+        for row in reversed(self.buttons()):
+            page.row(bottom.cut_bottom(BUTTON_HEIGHT - 6 * page.low, gap=6), row)
+        self.verdict(page, bottom.at_most(height=words_height), news)
+
+    @property
+    def score(self) -> str:
+        return f"{score_line(self.session)} · {minutes_and_seconds(self.session.active_ms)}"
+
+    @property
+    def explain(self) -> Button:
+        show = self.opener(Explanation, self.setup)
+        ask = partial(costs.before_showing, self, self.session, "the solution", show)
+        return Button("Explain", ask, ("w",), name="Explain the solution")
+
+    @property
+    def share(self) -> Button:
+        return Button("Share", self.opener(ShareResult, self.session), ("s",))
+
+    @property
+    def another_board(self) -> Button:
+        """What to play after a daily: today's if that is still to come, or else an endless board like it."""
+        today, grade = self.game.today, self.setup.grade or 1
+        if today not in self.record.stars_by_day:
+            return Button("Today's daily", lambda: Deal(dealing_day(today)), ("d",))
+        return Button("Another board", lambda: Deal(dealing_grade(grade)), ("n",))
+
+    @property
+    def how_others_did(self) -> list[Button]:
+        """The way to a daily's results, if there can be any."""
+        if not (self.setup.daily_date and self._has_results()):
+            return []
+        return [Button("How others did", partial(self.invite, self.opener(Results, self.session)), ("o",))]
+
+    def invite(self, then: Action) -> Next:
+        """The question about sending games to a server never comes before Share, or before Back."""
+        return Invitation(self.game, self.platform, then) if self.game.sharing.should_ask else then()
+
+    def _has_results(self) -> bool:
+        return bool(self.game.results(self.setup)) or self.game.sharing.should_ask
+
+    def _standing(self) -> str:
+        results = self.game.results(self.setup)
+        if results and results.you and not results.you.rank:
+            # The reason for having no rank is too long for this line, and is given with the results.
+            return f"{results.entrants:,} played. You are not ranked."
+        return results.standing if results else ""
+
+
+class Lost(Ended):
+    """The player has given up."""
+
+    def buttons(self) -> tuple[list[Button], list[Button]]:
+        again = Button("Try again", Go.RESTART, ("r",), primary=True)
+        onward = [self.another_board] if self.setup.daily_date else []
+        return [*self.how_others_did, again], [self.explain, self.share, *onward]
+
+    def verdict(self, page: Page, box: Box, news: list[str]) -> None:
+        page.announcement = " ".join([f"{self.score}.", *news])
+        page.line(box.cut_top(34, gap=4), "Not this time", 26, theme.QUIET, "centre")
+        page.line(box.cut_top(20, gap=2), self.score, 14, align="centre")
+        for line in news:
+            page.line(box.cut_top(20, gap=0), line, 14, theme.CYAN, "centre")

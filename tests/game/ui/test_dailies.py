@@ -1,0 +1,93 @@
+"""The ways into a daily, and what changes at midnight."""
+
+import time
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from strata_game.play.setups import Setup
+from strata_game.ui.events import LinkOpened, Typed
+from strata_rules.rulesets import daily_rules
+from tests.support.player import Player
+from tests.support.sessions import NOON
+from tests.support.tour import win
+
+TODAY, TOMORROW = NOON.date(), NOON.date() + timedelta(1)
+NEXT_THEME = daily_rules(TOMORROW).theme(TOMORROW).name
+
+
+@pytest.fixture
+def winner(home):
+    player = Player(home, first=Setup.for_day(TODAY))
+    win(player)
+    player.wait(4)
+    return player
+
+
+@pytest.fixture
+def zone(monkeypatch, request):
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", request.param)
+        time.tzset()
+        yield
+    time.tzset()
+
+
+def test_the_week_opens_a_day_at_a_time_and_the_new_rules_begin_on_its_monday(player):
+    player.date = datetime(2027, 1, 3, 23, 59, tzinfo=UTC)
+    player.key("escape", "d")
+    assert player.session.setup.puzzle.rules == 1
+    player.key("escape", "a")
+    player.date += timedelta(minutes=1)
+    player.wait(1)
+    assert [each.enabled for each in player.app.outline().controls[:7]] == [True] + [False] * 6
+    player.key("enter")
+    assert player.session.setup.puzzle.rules == 2
+
+
+def test_a_link_opens_a_daily_and_a_bad_one_says_why(winner):
+    winner.app.handle(LinkOpened(f"https://games.example.org/#daily={TODAY - timedelta(1)}"))
+    assert winner.session.setup.daily_date == TODAY - timedelta(1)
+    winner.app.handle(LinkOpened("https://games.example.org/#daily=2027-12-01"))
+    assert "not out yet" in winner.words
+
+
+def test_typing_todays_code_plays_the_daily(home):
+    player = Player(home)
+    player.key("e", *Setup.for_day(TODAY).code, "enter")
+    assert player.game.can_be_ranked(player.session)
+
+
+@pytest.mark.parametrize("link", [f"#daily={TODAY}", f"#board={Setup.for_day(TODAY).code}"])
+def test_a_link_to_a_daily_that_is_won_shows_the_win_and_starts_no_second_try(winner, link):
+    won = winner.session
+    winner.key("escape")
+    winner.app.handle(LinkOpened(link))
+    assert (winner.scene, winner.session, winner.game.waiting()) == ("Won", won, [])
+    winner.key("escape", "e")
+    winner.app.handle(Typed(link))
+    winner.key("enter")
+    assert (winner.scene, winner.game.waiting()) == ("Won", [])
+
+
+@pytest.mark.parametrize(
+    ("zone", "when"),
+    [("UTC0", "at midnight"), ("EST5", "today at 19:00"), ("IST-5:30", "tomorrow at 05:30")],
+    indirect=["zone"],
+)
+def test_a_win_says_when_the_next_daily_opens_on_the_players_clock(zone, winner, when):
+    assert f"{NEXT_THEME} opens {when}" in winner.words
+
+
+def test_another_board_is_offered_after_a_daily(winner):
+    grade = winner.session.setup.grade
+    winner.press("Another board")
+    assert (winner.session.setup.kind, winner.session.setup.grade) == ("endless", grade)
+
+
+def test_after_midnight_the_won_screen_offers_the_new_daily(winner):
+    winner.date += timedelta(hours=12)
+    winner.wait(1)
+    assert f"{NEXT_THEME} is open now" in winner.words
+    winner.press("Today's daily")
+    assert winner.session.setup.daily_date == TOMORROW
