@@ -12,7 +12,8 @@ from strata_stats.reports.base import Figures, Rate, could_be_chance
 from strata_stats.store.engine.database import Database
 from strata_stats.store.queries import scans
 from strata_stats.store.queries.scope import Scope
-from strata_stats.store.summaries.blocks import ABSENT, WON
+from strata_stats.store.rows import ABSENT
+from strata_stats.store.summaries.blocks import WON
 
 FEWEST_SESSIONS = 20
 LEAST_GAP = 0.1

@@ -5,7 +5,7 @@ import datetime as dt
 from strata_stats import times
 from strata_stats.ingest.authors import SHORTEST_DISTINCT_ID
 from strata_stats.reports.base import Figures, Rate
-from strata_stats.reports.letters import DeadLetterSummary, summaries_of
+from strata_stats.reports.dead_letters import DeadLetterSummary, summaries_of
 from strata_stats.reports.sessions import RankedSession, find_session, is_name_hidden, ranked
 from strata_stats.store.engine.database import Database
 from strata_stats.store.queries import lookups, search

@@ -5,7 +5,7 @@ from statistics import median
 
 from strata_stats import times
 from strata_stats.reports.base import Figures
-from strata_stats.reports.letters import Cause, DeadLetterSummary, causes, latest_letters
+from strata_stats.reports.dead_letters import Cause, DeadLetterSummary, causes, latest_letters
 from strata_stats.reports.sessions import SessionSummary, latest_mismatches
 from strata_stats.store.engine.database import Database
 from strata_stats.store.queries import lookups

@@ -7,7 +7,7 @@ import unicodedata
 from strata_stats import times
 from strata_stats.ingest.authors import SHORTEST_DISTINCT_ID
 from strata_stats.reports.base import Figures
-from strata_stats.reports.letters import DeadLetterSummary, summaries_of
+from strata_stats.reports.dead_letters import DeadLetterSummary, summaries_of
 from strata_stats.reports.sessions import SHORTEST_PART, SessionSummary, summary_of
 from strata_stats.store.engine.database import Connection, Database
 from strata_stats.store.queries import lookups, search

@@ -17,7 +17,8 @@ from strata_stats.store.engine.database import Database
 from strata_stats.store.queries import scans
 from strata_stats.store.queries.scans import Frame
 from strata_stats.store.queries.scope import Scope
-from strata_stats.store.summaries.blocks import ABANDONED, ABSENT, NO_PLAYER, WON, Array, Measures, Track
+from strata_stats.store.rows import ABSENT, NO_PLAYER
+from strata_stats.store.summaries.blocks import ABANDONED, WON, Array, Measures, Track
 from strata_stats.times import MS_PER_DAY
 
 MOST_STAGES = 500

@@ -1,39 +1,74 @@
-"""What the store keeps of a session. Each field is written to the column of its own name."""
+"""What the store keeps of a session. The tables and the summaries take their columns from these classes."""
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Annotated, Literal, NamedTuple, TypeAlias, get_type_hints
 
 from strata_events.contract import Mode, Outcome
 
 Verdict: TypeAlias = Literal["verified", "mismatch", "unverifiable"]
+BigInt: TypeAlias = Annotated[int, "64 bits"]
+
+ABSENT = -1
+NO_PLAYER = 0
+
+
+class Measure(NamedTuple):
+    """Marks a fact that the summaries keep for each session, so that a report can read it as an array."""
+
+    dtype: str
+    """The numpy type that usually holds it. A block with a value that does not fit uses a wider one."""
+    absent: int = ABSENT
+    most: int | None = None
+    """A higher value is kept as this one."""
 
 
 class Facts(NamedTuple):
-    """All that any figure needs. It names nobody, and it outlives pruning. Times are as in `times`."""
+    """All that any figure needs. It names nobody, and it outlives pruning. Times are as in `times`.
+
+    A fact that has the name of one of the event's fields is copied from the event.
+    """
 
     day: int
-    played_ms: int
+    played_ms: BigInt
     """When the session ended, or when it arrived if it gave no time that can be believed."""
-    received_ms: int
-    started_ms: int | None
+    received_ms: BigInt
+    started_ms: BigInt | None
     verdict: Verdict
     game_id: str
-    player: int | None
+    player: Annotated[int | None, Measure("<u4", absent=NO_PLAYER)]
     """The player's number in this store."""
     mode: Mode | None
     app_version: str | None
     rules_version: int | None
-    seed: int
+    seed: BigInt
     stage: int
-    grade: int | None
+    grade: Annotated[int | None, Measure("i1")]
     campaign_board: int | None
     daily_day: int | None
     attempt: int | None
     outcome: Outcome
-    turns: int
-    duration_ms: int
-    par: int | None
-    undos: int | None
-    hints: int | None
+    turns: Annotated[int, Measure("u1")]
+    duration_ms: Annotated[BigInt, Measure("<u4")]
+    par: Annotated[int | None, Measure("i1")]
+    undos: Annotated[int | None, Measure("i1", most=1)]
+    hints: Annotated[int | None, Measure("i1", most=1)]
+
+
+FACT_TYPES = get_type_hints(Facts, include_extras=True)
+
+MEASURED_FACTS: dict[str, Measure] = {
+    name: mark
+    for name, hint in FACT_TYPES.items()
+    for mark in getattr(hint, "__metadata__", ())
+    if isinstance(mark, Measure)
+}
+
+MEASURES = MEASURED_FACTS | {
+    "step": Measure("u1"),
+    "outcome": Measure("u1"),
+    "time_ms": Measure("<u4"),
+    "board": Measure("<i2"),
+}
+"""The measured facts, and the measures that `summaries.blocks` works out from several facts."""
 
 
 class Details(NamedTuple):

@@ -1,8 +1,12 @@
 """The store's tables. A change here needs a migration, and a test fails until it has one."""
 
-from typing import Any
+from collections.abc import Iterator
+from types import NoneType
+from typing import Any, get_args
 
 from sqlalchemy import BigInteger, Column, Index, Integer, LargeBinary, MetaData, Table, Text, text
+
+from strata_stats.store.rows import FACT_TYPES, MEASURES
 
 metadata = MetaData()
 
@@ -23,32 +27,16 @@ def partial_index(name: str, *columns: str, where: str, unique: bool = False) ->
     return Index(name, *columns, unique=unique, sqlite_where=text(where), postgresql_where=text(where))
 
 
-def _fact_columns() -> list[Column[Any]]:
-    """One for each field of `rows.Facts`."""
-    return [
-        Column("day", Integer, nullable=False),
-        Column("played_ms", BigInteger, nullable=False),
-        Column("received_ms", BigInteger, nullable=False),
-        Column("started_ms", BigInteger),
-        Column("verdict", Key, nullable=False),
-        Column("game_id", Key, nullable=False),
-        Column("player", Integer),
-        Column("mode", Key),
-        Column("app_version", Key),
-        Column("rules_version", Integer),
-        Column("seed", BigInteger, nullable=False),
-        Column("stage", Integer, nullable=False),
-        Column("grade", Integer),
-        Column("campaign_board", Integer),
-        Column("daily_day", Integer),
-        Column("attempt", Integer),
-        Column("outcome", Key, nullable=False),
-        Column("turns", Integer, nullable=False),
-        Column("duration_ms", BigInteger, nullable=False),
-        Column("par", Integer),
-        Column("undos", Integer),
-        Column("hints", Integer),
-    ]
+def _fact_columns() -> Iterator[Column[Any]]:
+    for name, hint in FACT_TYPES.items():
+        parts = _parts_of(hint)
+        kind = BigInteger if "64 bits" in parts else Integer if int in parts else Key
+        yield Column(name, kind, nullable=NoneType in parts)
+
+
+def _parts_of(hint: object) -> list[object]:
+    """The types and the marks in an annotation, however deeply they are nested."""
+    return [part for each in get_args(hint) for part in _parts_of(each)] or [hint]
 
 
 sessions = Table(
@@ -171,14 +159,7 @@ summaries = Table(
     Column("sessions", Integer, nullable=False),
     Column("won", Integer, nullable=False),
     Column("failed", Integer, nullable=False),
-    # SQLite reaches a blob by passing over those before it, so the most wanted come first.
-    *(
-        Column(name, LargeBinary, nullable=False)
-        for name in (
-            *("players", "duration_ms", "player", "step", "outcome", "time_ms"),
-            *("turns", "par", "hints", "undos", "grade", "board"),
-        )
-    ),
+    *(Column(name, LargeBinary, nullable=False) for name in ("players", *MEASURES)),
     # It holds all that a filter looks at, so that passing over a block does not mean reading it.
     Index(
         "summaries_by_day",

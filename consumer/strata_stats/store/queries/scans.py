@@ -15,6 +15,7 @@ from sqlalchemy import Connection
 
 from strata_stats.store.engine.dialects import stream_rows
 from strata_stats.store.queries.scope import Scope
+from strata_stats.store.rows import NO_PLAYER
 from strata_stats.store.summaries import blocks
 from strata_stats.store.summaries.blocks import Array, Measures, Track
 
@@ -135,7 +136,7 @@ def day_range(connection: Connection) -> range:
 
 
 def highest_player(connection: Connection) -> int:
-    return connection.exec_driver_sql("SELECT max(number) FROM players").scalar() or blocks.NO_PLAYER
+    return connection.exec_driver_sql("SELECT max(number) FROM players").scalar() or NO_PLAYER
 
 
 def _frames(

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pyroaring import BitMap
 
 from strata_rules import GAME_ID
-from strata_stats.store.rows import Facts
+from strata_stats.store.rows import ABSENT, MEASURED_FACTS, MEASURES, NO_PLAYER, Facts
 from strata_stats.times import MS_PER_DAY
 
 Array: TypeAlias = NDArray[Any]
@@ -22,27 +22,11 @@ Measures: TypeAlias = dict[str, Array]
 Track: TypeAlias = Literal["ladder", "campaign", "endless", "daily", "custom"]
 """The ways to come to a board. Each numbers its own steps: stages, campaign boards or grades."""
 
-ABSENT = -1
-NO_PLAYER = 0
 WON, FAILED, ABANDONED = range(3)
 _OUTCOME_CODES = {"won": WON, "failed": FAILED, "abandoned": ABANDONED}
 
 # An array with any value that does not fit its usual type is stored in the wide one. Its length tells which.
 _WIDE = np.dtype("<i8")
-_USUAL_TYPES: dict[str, np.dtype[Any]] = {
-    "player": np.dtype("<u4"),
-    "step": np.dtype("u1"),
-    "outcome": np.dtype("u1"),
-    "duration_ms": np.dtype("<u4"),
-    "time_ms": np.dtype("<u4"),
-    "turns": np.dtype("u1"),
-    "par": np.dtype("i1"),
-    "hints": np.dtype("i1"),
-    "undos": np.dtype("i1"),
-    "grade": np.dtype("i1"),
-    "board": np.dtype("<i2"),
-}
-MEASURES = tuple(_USUAL_TYPES)
 
 
 class BlockKey(NamedTuple):
@@ -81,13 +65,13 @@ def pack(measures: Measures) -> dict[str, int | bytes]:
         "won": outcomes[WON],
         "failed": outcomes[FAILED],
         "players": players.serialize(),
-        **{name: _narrowed(measures[name], usual).tobytes() for name, usual in _USUAL_TYPES.items()},
+        **{name: _narrowed(measures[name], each.dtype).tobytes() for name, each in MEASURES.items()},
     }
 
 
 def unpack(name: str, blobs: Sequence[bytes], sizes: Sequence[int]) -> Array:
     """One measure of several blocks, end to end. `sizes` says how many sessions each holds."""
-    usual, joined = _USUAL_TYPES[name], b"".join(blobs)
+    usual, joined = np.dtype(MEASURES[name].dtype), b"".join(blobs)
     if len(joined) == sum(sizes) * usual.itemsize:
         return np.frombuffer(joined, usual)
     return np.concatenate(
@@ -110,26 +94,20 @@ def _track(session: Facts) -> Track:
 def _measures_of(sessions: list[Facts], track: Track) -> Measures:
     field = dict(zip(Facts._fields, zip(*sessions, strict=True), strict=True))
 
-    def array(name: str, absent: int = ABSENT) -> Array:
-        return np.array([absent if value is None else value for value in field[name]], _WIDE)
+    def array(name: str, absent: int = ABSENT, most: int | None = None) -> Array:
+        values = np.array([absent if value is None else value for value in field[name]], _WIDE)
+        return values if most is None else np.minimum(values, most)
 
-    step = array("campaign_board" if track == "campaign" else "stage")
-    grade = array("grade")
-    return {
-        "player": array("player", NO_PLAYER),
+    measures = {name: array(name, each.absent, each.most) for name, each in MEASURED_FACTS.items()}
+    step, grade = array("campaign_board" if track == "campaign" else "stage"), measures["grade"]
+    return measures | {
         "step": np.where(grade == ABSENT, step, grade) if track == "endless" else step,
         "outcome": np.array([_OUTCOME_CODES[outcome] for outcome in field["outcome"]]),
-        "duration_ms": array("duration_ms"),
         "time_ms": array("played_ms") % MS_PER_DAY,
-        "turns": array("turns"),
-        "par": array("par"),
-        "hints": np.sign(array("hints")),  # Figures ask only whether any were used.
-        "undos": np.sign(array("undos")),
-        "grade": grade,
         "board": array("daily_day" if track == "daily" else "campaign_board"),
     }
 
 
-def _narrowed(values: Array, usual: np.dtype[Any]) -> Array:
+def _narrowed(values: Array, usual: str) -> Array:
     narrow = values.astype(usual)
     return narrow if (narrow == values).all() else values.astype(_WIDE)

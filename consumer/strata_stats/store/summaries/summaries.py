@@ -9,9 +9,9 @@ from sqlalchemy import Connection, Row, Select, delete, select
 
 from strata_stats.store.engine.database import Exclusive
 from strata_stats.store.engine.dialects import among, insert_rows
-from strata_stats.store.rows import Facts
+from strata_stats.store.rows import MEASURES, Facts
 from strata_stats.store.summaries import blocks
-from strata_stats.store.summaries.blocks import MEASURES, BlockKey, Measures
+from strata_stats.store.summaries.blocks import BlockKey, Measures
 from strata_stats.store.tables import summaries
 
 # New sessions are merged with a block that is small, or not many times their number. So a day has few
@@ -66,7 +66,7 @@ def clear(connection: Connection, day: int) -> None:
 
 def _without(measures: Measures, wanted: Counter[tuple[int, ...]]) -> Measures:
     """Sessions that are equal in every measure can stand for each other, so they are found by value."""
-    time = MEASURES.index("time_ms")
+    time = list(MEASURES).index("time_ms")
     candidates = np.flatnonzero(np.isin(measures["time_ms"], [record[time] for record in wanted]))
     found = []
     records = _records({name: values[candidates] for name, values in measures.items()})

@@ -6,10 +6,11 @@ from typing import Annotated, Any, Literal, ParamSpec, TypeVar
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Response
 
-from strata_stats.reports import boards, letters
+from strata_stats.reports import boards
 from strata_stats.reports.base import Figures
 from strata_stats.reports.comparison import Comparison, compare, period_before
 from strata_stats.reports.daily import PLACES, Daily, daily
+from strata_stats.reports.dead_letters import DeadLetterSummary
 from strata_stats.reports.first_pulses import FirstPulse, first_pulses
 from strata_stats.reports.history import History, history
 from strata_stats.reports.overview import Overview, overview
@@ -202,6 +203,8 @@ def get_dead_letters(
     pager: Paging,
     kind: Label = "",
     source: Annotated[Literal["queue", "file"] | None, Query()] = None,
-) -> list[letters.DeadLetterSummary]:
+) -> list[DeadLetterSummary]:
     """Dead letters of any date, the latest first."""
-    return pager.items(letters.latest_letters(view.database, pager.window(), kind.strip().lower(), source))
+    return pager.items(
+        dead_letters.latest_letters(view.database, pager.window(), kind.strip().lower(), source)
+    )

@@ -8,7 +8,7 @@ from fastapi.responses import RedirectResponse
 
 from strata_rules.rulesets import RULESETS
 from strata_stats.reports.comparison import compare, headline, period_before
-from strata_stats.reports.letters import causes
+from strata_stats.reports.dead_letters import causes
 from strata_stats.reports.overview import overview
 from strata_stats.reports.players import players_by_period
 from strata_stats.reports.stages import funnel, stages
