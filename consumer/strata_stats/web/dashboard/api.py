@@ -10,7 +10,7 @@ from strata_stats.reports import boards
 from strata_stats.reports.base import Figures
 from strata_stats.reports.comparison import Comparison, compare, period_before
 from strata_stats.reports.daily import PLACES, Daily, daily
-from strata_stats.reports.dead_letters import DeadLetterSummary
+from strata_stats.reports.dead_letters import DeadLetterSummary, latest_letters
 from strata_stats.reports.first_pulses import FirstPulse, first_pulses
 from strata_stats.reports.history import History, history
 from strata_stats.reports.overview import Overview, overview
@@ -205,6 +205,4 @@ def get_dead_letters(
     source: Annotated[Literal["queue", "file"] | None, Query()] = None,
 ) -> list[DeadLetterSummary]:
     """Dead letters of any date, the latest first."""
-    return pager.items(
-        dead_letters.latest_letters(view.database, pager.window(), kind.strip().lower(), source)
-    )
+    return pager.items(latest_letters(view.database, pager.window(), kind.strip().lower(), source))
