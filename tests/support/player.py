@@ -32,7 +32,7 @@ class RecordingPlatform:
         self.seconds = 0.0
         self.text_width = text_width or (lambda words: 0.54 * len(words))
         self.cues, self.shared, self.files = [], [], {}
-        self.asked_for_file = False
+        self.opened, self.asked_for_file = [], False
 
     def now(self):
         return self.seconds
@@ -48,6 +48,9 @@ class RecordingPlatform:
 
     def save_file(self, name, content):
         self.files[name] = content
+
+    def open_link(self, url):
+        self.opened.append(url)
 
     def choose_file(self):
         self.asked_for_file = True

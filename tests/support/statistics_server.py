@@ -16,8 +16,11 @@ ADDRESS = "https://relay.example/game"
 class StatisticsServer:
     def __init__(self):
         self.events, self.players, self.requests = {}, {}, []
+        self.names, self.links, self.erased = {}, {}, set()
         self.refusal = None
         """While this is set, it is the reason why every event is refused for good."""
+        self.allowance = None
+        """While this is set, only so many lines of a post are taken, and the rest must wait 15 minutes."""
         self.interruption = None
         """While this is set, it is the response to every request."""
 
@@ -28,16 +31,20 @@ class StatisticsServer:
         url = urlsplit(request.url)
         headers = {name.lower(): value for name, value in request.headers.items()}
         secret = headers.get("authorization", "").removeprefix("Bearer ")
-        match request.method, url.path.rpartition("/")[2]:
+        match request.method, url.path.removeprefix("/game").removeprefix("/"):
             case "POST", "events":
                 lines = enumerate(map(json.loads, request.body.splitlines()), 1)
                 fields = {"results": [{"line": number} | self._take(line, secret) for number, line in lines]}
+                if self.allowance:
+                    for result in fields["results"][self.allowance :]:
+                        result["status"] = "later"
+                    return Response(200, {"Retry-After": "900"}, json.dumps(fields).encode())
             case "GET", "results":
                 fields = self._results(dict(parse_qsl(url.query)), self.players.get(secret))
-            case "DELETE", "player":
-                player, before = self.players.pop(secret, None), len(self.events)
-                self.events = {key: body for key, body in self.events.items() if body["playerId"] != player}
-                fields = {"erased": before - len(self.events)}
+            case _, "player":
+                return self._about_player(request.method, json.loads(request.body or "{}"), secret)
+            case _:
+                return Response(404, {}, b'{"error": "Not Found"}')
         return Response(200, {"content-type": "application/json"}, json.dumps(fields).encode())
 
     @contextmanager
@@ -62,9 +69,34 @@ class StatisticsServer:
             yield f"http://127.0.0.1:{server.server_port}"
             server.shutdown()
 
+    def _about_player(self, method, body, secret):
+        player = body.get("playerId") or self.players.get(secret)
+        fields = {"playerId": player, "erased": 0}
+        if player in self.erased:
+            return Response(410 if method == "POST" else 200, {}, json.dumps(fields).encode())
+        if player is None or not self._binds(secret, player):
+            return Response(409 if player else 404, {}, b'{"error": "Not yours."}')
+        main = self.links.get(player, player)
+        if method == "DELETE":
+            self.erased |= {main, *(each for each, to in self.links.items() if to == main)}
+            kept = {key: each for key, each in self.events.items() if each["playerId"] not in self.erased}
+            fields["erased"], self.events = len(self.events) - len(kept), kept
+            self.players = {key: each for key, each in self.players.items() if each not in self.erased}
+        for other in body.get("alsoKnownAs", []):
+            if self._binds(other["secret"], other["playerId"]):
+                self.links[other["playerId"]] = main
+        if "playerName" in body:
+            self.names[main] = body["playerName"]
+        return Response(200, {}, json.dumps(fields).encode())
+
+    def _binds(self, secret, player):
+        if player not in self.erased and player not in self.players.values():
+            self.players.setdefault(secret, player)
+        return self.players.get(secret) == player
+
     def _take(self, line, secret):
         body, message_id = json.loads(line["raw"]), line["headers"]["message_id"]
-        is_theirs = self.players.setdefault(secret, body["playerId"]) == body["playerId"]
+        is_theirs = self._binds(secret, body["playerId"])
         if reason := self.refusal if is_theirs else "The event names another player.":
             return {"messageId": message_id, "status": "refused", "reason": reason}
         self.events.setdefault(message_id, body)

@@ -37,7 +37,7 @@ def _campaign(player):
     yield "first win"
     player.press("Next board")
     yield "invitation"
-    player.press("Yes, share")
+    player.press("Yes, send")
     for _ in range(3):
         win(player)
         player.press("Next board")

@@ -7,13 +7,16 @@ import urllib.request
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from http.client import HTTPException, HTTPResponse
+from typing import TypeVar
 
 from strata_events.amqp.dsn import Dsn
 from strata_events.envelope import Envelope, Refusal
 from strata_events.errors import BrokerError, BrokerRefusedError
-from strata_events.http.protocol import MOST_BYTES, Post, Request, Response, posts, retry_after
+from strata_events.http.protocol import MOST_BYTES, Exchange, Post, Request, Response, upload
 
 TIMEOUT = 15.0
+
+_Result = TypeVar("_Result")
 
 
 class HttpSender:
@@ -27,13 +30,11 @@ class HttpSender:
         post.read(perform(self._dsn, post.request))
 
     def send(self, envelopes: Mapping[int, Envelope]) -> Iterator[tuple[int, Refusal | None]]:
-        for post in posts(self._dsn, envelopes):
-            response = perform(self._dsn, post.request)
-            answers = post.read(response)
-            yield from answers.items()
-            later = [refusal for refusal in answers.values() if refusal and not refusal.permanent]
-            if later and (wait := retry_after(response)):
-                raise BrokerError(later[0].reason, wait)
+        answers: dict[int, Refusal | None] = {}
+        try:
+            carry_out(self._dsn, upload(self._dsn, envelopes, answers.update))
+        finally:
+            yield from answers.items()  # Those that came before a failure still count.
 
     def probe(self) -> None:
         """A request with no lines shows that a listener is there. What lies behind it cannot be seen."""
@@ -41,6 +42,22 @@ class HttpSender:
 
     def close(self) -> None:
         pass
+
+
+def carry_out(dsn: Dsn, exchange: Exchange[_Result]) -> _Result:
+    """Run an exchange to its end, waiting for each response."""
+    try:
+        request = next(exchange)
+        while True:
+            try:
+                response = perform(dsn, request)
+            except BrokerError as error:
+                request = exchange.throw(error)
+            else:
+                request = exchange.send(response)
+    except StopIteration as end:
+        result: _Result = end.value
+        return result
 
 
 def perform(dsn: Dsn, request: Request) -> Response:

@@ -1,16 +1,15 @@
 """What a publisher says to an HTTPS listener, and what the answers mean. Nothing here does any I/O.
 
-for page in outbox.waiting():
-    for post in posts(dsn, page):
-        outbox.settle(post.read(await fetch(post.request)))
+A conversation is an *exchange*: a generator that yields each request and is sent its response. A blocking
+client, an event loop and a browser can all drive one, such as `upload(dsn, page, outbox.settle)`.
 """
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from strata_events.amqp.dsn import Dsn
 from strata_events.envelope import Envelope, Refusal
@@ -41,6 +40,12 @@ class Response(NamedTuple):
     status: int
     headers: Mapping[str, str]
     body: bytes
+
+
+_Result = TypeVar("_Result")
+
+Exchange: TypeAlias = Generator[Request, Response, _Result]
+"""If a request gets no response, its driver throws a `BrokerError` in at the `yield`."""
 
 
 class Post:
@@ -98,14 +103,31 @@ def posts(dsn: Dsn, envelopes: Mapping[int, Envelope]) -> Iterator[Post]:
         yield post
 
 
-def request(dsn: Dsn, method: str, path: str, body: bytes | None = None) -> Request:
+def upload(
+    dsn: Dsn, envelopes: Mapping[int, Envelope], settle: Callable[[dict[int, Refusal | None]], object]
+) -> Exchange[None]:
+    """Offer each envelope once, and give each request's answers to `settle`.
+
+    Raises `BrokerError` if a request fails, or if the listener takes a part of one and asks for a pause.
+    """
+    for post in posts(dsn, envelopes):
+        response = yield post.request
+        settle(answers := post.read(response))
+        later = [refusal for refusal in answers.values() if refusal and not refusal.permanent]
+        if later and (wait := retry_after(response)):
+            raise BrokerError(later[0].reason, wait)
+
+
+def request(dsn: Dsn, method: str, path: str, body: bytes | dict[str, Any] | None = None) -> Request:
     """A request for a path under the listener's address, with the secret if the DSN has one."""
     if dsn.url is None:
         raise ValueError("This DSN names a broker, which does not speak HTTP.")
     headers = {"Accept": "application/json"}
     if dsn.password:
         headers["Authorization"] = f"Bearer {dsn.password}"
-    if body is not None:
+    if isinstance(body, dict):
+        headers["Content-Type"], body = "application/json", json.dumps(body).encode()
+    elif body is not None:
         headers["Content-Type"] = "application/x-ndjson"
     return Request(method, dsn.url + path, headers, body)
 

@@ -3,7 +3,6 @@
 import json
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import click
 
@@ -11,11 +10,8 @@ from strata_events import Entry, write_line
 from strata_game.cli.console import json_option, open_game, tell
 from strata_game.play.result import pluralize
 from strata_game.telemetry.consent import Consent
-from strata_game.telemetry.delivery import send_now
+from strata_game.telemetry.delivery import Sent, send_now
 from strata_game.telemetry.results import printable
-
-if TYPE_CHECKING:
-    from strata_events import Delivery
 
 
 @click.command()
@@ -69,7 +65,7 @@ def describe(entry: Entry) -> str:
     return f"{_state(entry):<10} {printable(summary)}{reason}"
 
 
-def send_waiting(consent: Consent, progress: Callable[[int], None] | None = None) -> "Delivery | None":
+def send_waiting(consent: Consent, progress: Callable[[int], None] | None = None) -> Sent | None:
     """The commands report a refusal in their own words, so the library's log does not repeat it."""
     import logging
 

@@ -23,7 +23,7 @@ def stats(sessions: int, as_json: bool) -> None:
     game = open_game()
     record, latest = game.record(), game.past_sessions(sessions)
     if as_json:
-        figures = {"playerId": game.settings.player_id, **_record_json(record)}
+        figures = {"playerId": game.sharing.player_id, **_record_json(record)}
         click.echo(json.dumps(figures | {"latest": [session_json(session) for session in latest]}))
         return
     click.echo(f"{pluralize(record.played, 'game')}, {record.won:,} won.")

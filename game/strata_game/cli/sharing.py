@@ -3,6 +3,7 @@
 import json
 import math
 import sys
+from contextlib import suppress
 from functools import cache
 
 import click
@@ -11,11 +12,11 @@ from strata_game import bootstrap
 from strata_game.cli.console import json_option, open_game, progress_bar, tell
 from strata_game.cli.events import describe, send_waiting, tell_refusals
 from strata_game.cli.playing import day_named
-from strata_game.game import wall_clock
+from strata_game.errors import SharingError
 from strata_game.play.result import minutes_and_seconds, pluralize
-from strata_game.telemetry.consent import UNSENT, WHAT_IS_SENT, WHAT_YOU_GET, Consent, name_of
-from strata_game.telemetry.network import carry_out
-from strata_game.telemetry.results import DailyResults, fetch_results, read_results
+from strata_game.telemetry.addresses import find_server
+from strata_game.telemetry.consent import UNSENT, WHAT_IS_PUBLIC, WHAT_IS_SENT, WHAT_YOU_GET, Consent, name_of
+from strata_game.telemetry.results import ON_TRUST, DailyResults, fetch_results, read_results
 from strata_rules.rulesets import daily_number, daily_rules
 
 _SHOWN_BEFORE_ASKING = 10
@@ -26,32 +27,40 @@ _LONGEST_BAR = 40
 @click.argument("address", required=False)
 @click.option("--yes", "-y", is_flag=True, help="Also send what is waiting, without asking.")
 def connect(address: str | None, yes: bool) -> None:
-    """Turn sharing on.
+    """Turn sending on.
 
     ADDRESS names a statistics server (https://...) or a broker (amqp://...). With none, the game uses
     EVENT_TRANSPORT_DSN, or else the last one given, or else the server that is built in, or else the
     broker of `docker compose up`, which is amqp://127.0.0.1.
     """
+    from strata_events.http.client import carry_out
     from strata_game.telemetry.doctor import try_address
 
     game = open_game()
     address = game.sharing.choose(address)
+    with suppress(SharingError):  # The games can wait for a server that is away, and its fault is told below.
+        address = carry_out(*find_server(game.sharing, address))
     dsn = game.sharing.parse(address)
-    tell(f"This will be sent to {name_of(dsn)}. {WHAT_IS_SENT}" + f" {WHAT_YOU_GET}" * bool(dsn.url))
+    tell(
+        f"This will be sent to {name_of(dsn)}. {WHAT_IS_SENT}"
+        + f" {WHAT_IS_PUBLIC} {WHAT_YOU_GET}" * bool(dsn.url)
+    )
     game.sharing.turn_on(address, send_earlier=_agrees_to_backlog(game.sharing, yes))
-    tell("Sharing is on. `strata-relay disconnect` turns it off.")
+    tell("Sending is on. `strata-relay disconnect` turns it off.")
     if game.sharing.unsent:
         _send(game.sharing)
     else:
-        try_address(dsn, game.today)
+        try_address(dsn)
+        if (sent := send_waiting(game.sharing)) and sent.problem:  # It tells a server who the player is.
+            raise click.ClickException(sent.problem)
         tell("The server answered." if dsn.url else "The broker accepted the login.")
 
 
 @click.command()
 def disconnect() -> None:
-    """Turn sharing off, and cancel what is waiting."""
+    """Turn sending off, and cancel what is waiting."""
     cancelled = open_game().sharing.turn_off()
-    tell(f"Sharing is off. {pluralize(cancelled, 'waiting event')} cancelled; your own record is kept.")
+    tell(f"Sending is off. {pluralize(cancelled, 'waiting event')} cancelled; your own record is kept.")
 
 
 @click.command()
@@ -59,7 +68,7 @@ def send() -> None:
     """Deliver waiting events now, earlier games included."""
     sharing = open_game().sharing
     if not sharing.is_on:
-        raise click.ClickException("Sharing is not on, so nothing was sent: run `strata-relay connect`.")
+        raise click.ClickException("Sending is not on, so nothing was sent: run `strata-relay connect`.")
     sharing.release_earlier()
     _send(sharing)
 
@@ -69,12 +78,14 @@ def send() -> None:
 @json_option
 def results(day: str, as_json: bool) -> None:
     """Show how everyone did on a daily."""
+    from strata_events.http.client import carry_out
+
     game = open_game()
     if not game.sharing.is_on or (server := game.sharing.server) is None:
         raise click.ClickException("Results come from a statistics server: run `strata-relay connect URL`.")
     date = day_named(day, game.today)
     title, rules = f"Daily #{daily_number(date)}, {date}", daily_rules(date).version
-    answer = carry_out(server, fetch_results(server, date, rules))
+    answer = carry_out(server, fetch_results(game.sharing.signed_in(server), date, rules))
     game.saves.remember_results(date, rules, answer)
     if as_json:
         click.echo(json.dumps(json.loads(answer)))
@@ -83,22 +94,25 @@ def results(day: str, as_json: bool) -> None:
         for rank, name, turns, duration_ms in fetched.top:
             time = minutes_and_seconds(duration_ms)
             click.echo(f"{rank:>3}  {name or 'Anonymous':<20}  {pluralize(turns, 'pulse'):<9}  {time:>6}")
+        click.echo(f"\n{ON_TRUST}")
 
 
 @click.command()
 @click.confirmation_option("--yes", "-y", prompt="Erase all your games from the statistics server?")
 def forget() -> None:
-    """Have the statistics server erase you, and turn sharing off. Your own record is kept."""
+    """Have the statistics server erase you, and turn sending off. Your own record is kept."""
+    from strata_events.http.client import carry_out
+
     tell(carry_out(*open_game().sharing.start_forgetting()))
 
 
 @click.command()
 def doctor() -> None:
     """Find out why your games are not being delivered."""
-    from strata_game.telemetry.doctor import examine
+    from strata_game.telemetry.doctor import diagnose
 
     open_save = cache(lambda: bootstrap.open_for_command().sharing)
-    for check, passed, text in examine(open_save, wall_clock().date()):
+    for check, passed, text in diagnose(open_save):
         click.echo(f"{'ok' if passed else 'FAIL':<6}{check}: {text}")
         if not passed:
             sys.exit(1)
@@ -125,7 +139,7 @@ def _send(consent: Consent) -> None:
     refused, waiting = outbox.counts()["refused"] - refused_before, consent.unsent
     tell(f"{pluralize(delivery.delivered, 'event')} delivered, {waiting:,} waiting.")
     tell_refusals(consent)
-    if waiting and delivery.problem:
+    if delivery.problem:
         raise click.ClickException(delivery.problem)
     if refused:
         sys.exit(1)

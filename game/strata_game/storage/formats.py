@@ -1,28 +1,24 @@
 """The tables of a save, and the upgrade from each earlier format. A save's `user_version` is its format."""
 
-import os
 import sqlite3
+from contextlib import suppress
+from typing import Any
 
-from strata_events import Outbox
+from strata_events import Dsn, DsnError, Outbox
+from strata_game.storage import settings
+from strata_game.storage.identities import Identities, Identity, OldSecret, new_key
 
-FORMAT = 2
+FORMAT = 3
 
 TABLES = {
-    # This table has one row.
-    "settings": """(
-        player_id TEXT NOT NULL DEFAULT '',
-        secret TEXT NOT NULL DEFAULT '',
-        former_secrets TEXT NOT NULL DEFAULT '',
-        nickname TEXT NOT NULL DEFAULT '',
-        sound INTEGER NOT NULL DEFAULT 1,
-        reduced_motion INTEGER NOT NULL DEFAULT 0,
-        flat_view INTEGER NOT NULL DEFAULT 0,
-        endless_grade INTEGER NOT NULL DEFAULT 1,
-        taught INTEGER NOT NULL DEFAULT 0,
-        sharing TEXT NOT NULL DEFAULT 'off',
-        invited INTEGER NOT NULL DEFAULT 0,
-        dsn TEXT
+    "settings": "(name TEXT NOT NULL PRIMARY KEY, value)",
+    "identities": """(
+        player_id TEXT NOT NULL,
+        key TEXT NOT NULL,
+        status TEXT NOT NULL,
+        UNIQUE (player_id, key)
     )""",
+    "old_secrets": "(secret TEXT NOT NULL PRIMARY KEY, player_id TEXT, server TEXT)",
     # A session is open while it has a slot. Its outcome and turns follow from its log, and are kept
     # here so that the record needs no replay.
     "sessions": """(
@@ -69,11 +65,6 @@ TABLES = {
     )""",
 }
 
-HAS_IDENTITY = " AND ".join(
-    f"typeof({name}) = 'text' AND length({name}) BETWEEN 1 AND 128 AND {name} NOT GLOB '*[^!-~]*'"
-    for name in ("player_id", "secret")
-)
-
 _INDEXES = (
     "sessions_by_board ON sessions (stage, seed)",
     "open_sessions ON sessions (slot) WHERE slot IS NOT NULL",
@@ -105,35 +96,50 @@ def create_tables(db: sqlite3.Connection) -> None:
 def create(db: sqlite3.Connection) -> None:
     """Make a new player's save in an empty database."""
     create_tables(db)
-    db.execute("INSERT INTO settings (sharing) VALUES ('unasked')")
+    settings.write_settings(db, {"sharing": "unasked"})
     complete_rows(db, FORMAT)
 
 
 def upgrade(db: sqlite3.Connection) -> None:
-    """Bring a save of format 1 up to date. Format 2 keeps each of its columns."""
-    widened = ("settings", "sessions")
-    db.execute("DROP INDEX sessions_by_board")
-    for table in widened:
-        db.execute(f"ALTER TABLE {table} RENAME TO old_{table}")
+    """Bring a save of an earlier format up to date. Sessions keep each column, and may gain others."""
+    written_in, row = format_of(db), row_of_settings(db)
+    db.execute("DROP TABLE settings")
+    for index in _INDEXES:
+        db.execute(f"DROP INDEX IF EXISTS {index.split()[0]}")
+    db.execute("ALTER TABLE sessions RENAME TO old_sessions")
     create_tables(db)
-    for table in widened:
-        columns = ", ".join(columns_of(db, f"old_{table}"))
-        db.execute(f"INSERT INTO {table} ({columns}) SELECT {columns} FROM old_{table}")
-        db.execute(f"DROP TABLE old_{table}")
-    complete_rows(db, 1)
+    columns = ", ".join(columns_of(db, "old_sessions"))
+    db.execute(f"INSERT INTO sessions ({columns}) SELECT {columns} FROM old_sessions")
+    db.execute("DROP TABLE old_sessions")
+    take_row_of_settings(db, row)
+    complete_rows(db, written_in)
+
+
+def row_of_settings(db: sqlite3.Connection) -> dict[str, Any]:
+    """Formats 1 and 2 kept the settings and the player's id as the columns of one row."""
+    cursor = db.execute("SELECT * FROM settings")
+    return dict(zip((column[0] for column in cursor.description), cursor.fetchone() or (), strict=False))
+
+
+def take_row_of_settings(db: sqlite3.Connection, row: dict[str, Any]) -> None:
+    kept = {name: value for name, value in row.items() if name in settings.DEFAULTS}
+    settings.write_settings(db, kept | {"renamed": bool(row.get("nickname"))})
+    identities, player_id, server = Identities(db), row.get("player_id"), None
+    with suppress(DsnError):
+        server = Dsn.parse(str(row.get("dsn"))).url
+    if player_id:
+        # The key is not made from the old secret, because a server knows that.
+        identities.put(Identity(player_id, new_key()), "current")
+    if secret := row.get("secret"):
+        identities.keep_old_secret(OldSecret(secret, player_id, server))
+    for secret in str(row.get("former_secrets", "")).split():
+        identities.keep_old_secret(OldSecret(secret, None, server))
 
 
 def complete_rows(db: sqlite3.Connection, written_in: int) -> None:
     """Fill in whatever rows lack that were written in that format, or that came through damage."""
-    # Without its row of settings a save gets the defaults, so a lost "no" to sharing stays a "no".
-    db.execute("INSERT INTO settings (nickname) SELECT '' WHERE NOT EXISTS (SELECT 1 FROM settings)")
-    if written_in < 2:
-        db.execute("UPDATE settings SET secret = ?", (new_secret(),))
-    # A server binds an id to its secret, so one is of no use without the other.
-    db.execute(
-        f"UPDATE settings SET player_id = ?, secret = ? WHERE NOT ({HAS_IDENTITY})",
-        (new_player_id(), new_secret()),
-    )
+    if not (identities := Identities(db)).having("current"):
+        identities.start_afresh()
     db.execute(
         """INSERT INTO helped_boards SELECT rules_version, stage, seed FROM sessions
         WHERE helped OR number IN (SELECT session FROM actions WHERE text IN ('reveal', ?))
@@ -144,15 +150,5 @@ def complete_rows(db: sqlite3.Connection, written_in: int) -> None:
         # Finished games keep the stars that they were given, even if an earlier attempt had help.
         db.execute("UPDATE sessions SET helped = 1 WHERE hints > 0")
         # Format 1 did not tell games finished before the player was asked from those to be sent.
-        if db.execute("SELECT sharing FROM settings").fetchone() != ("on",):
+        if settings.read_settings(db).sharing != "on":
             outbox_of(db).move(["waiting"], "held")
-
-
-def new_player_id() -> str:
-    """Wholly random, so that it says nothing about the player, not even when they began."""
-    return os.urandom(16).hex()
-
-
-def new_secret() -> str:
-    """What proves to a statistics server that a player id is this player's own."""
-    return os.urandom(32).hex()

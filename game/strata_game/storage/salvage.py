@@ -38,20 +38,25 @@ def copy_readable(source: sqlite3.Connection, empty: sqlite3.Connection, size: i
         written_in = formats.format_of(source)
     with save_file.transaction(empty):
         formats.create_tables(empty)
+        with suppress(*_UNREADABLE):
+            if _is_table(source, "settings") and "player_id" in formats.columns_of(source, "settings"):
+                formats.take_row_of_settings(empty, formats.row_of_settings(source))
         for table in [*formats.TABLES, "outbox"]:
             with suppress(*_UNREADABLE):
                 _copy_table(source, empty, table, size // _BYTES_PER_KEY)
         formats.complete_rows(empty, written_in)
 
 
+def _is_table(db: sqlite3.Connection, name: str) -> bool:
+    """A view of that name could run for ever, and no save has one."""
+    query = "SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?"
+    return bool(db.execute(query, (name,)).fetchone())
+
+
 def _copy_table(source: sqlite3.Connection, target: sqlite3.Connection, table: str, most_rows: int) -> None:
-    # A view of that name could run for ever, and no save has one.
-    if not source.execute(
-        "SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?", (table,)
-    ).fetchone():
+    present = formats.columns_of(source, table) if _is_table(source, table) else []
+    if not (columns := [column for column in formats.columns_of(target, table) if column in present]):
         return
-    present = formats.columns_of(source, table)
-    columns = [column for column in formats.columns_of(target, table) if column in present]
     names, places = ", ".join(columns), ", ".join("?" * len(columns))
     for row in _readable_rows(source, table, names, most_rows):
         # REPLACE gives a column its default where damage has left NULL.

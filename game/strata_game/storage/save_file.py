@@ -8,10 +8,11 @@ from pathlib import Path
 
 from strata_game.errors import DamagedSaveError, SaveError
 from strata_game.storage import formats
+from strata_game.storage.identities import Identities
 
 NAME = "saves.sqlite3"
 
-# Only its owner may read a save, since it holds the player's secret and perhaps a broker's password.
+# Only its owner may read a save, since it holds the player's key and perhaps a broker's password.
 _PRIVATE = 0o600
 
 
@@ -124,7 +125,7 @@ def _make_ready(db: sqlite3.Connection, path: Path) -> None:
             # Another process may have done this while we waited for the lock.
             if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
                 formats.create(db)
-            elif formats.format_of(db) == 1:
+            elif 0 < formats.format_of(db) < formats.FORMAT:
                 formats.upgrade(db)
     if not _is_complete(db):
         raise sqlite3.DatabaseError("a part of it is missing")
@@ -137,5 +138,4 @@ def _is_complete(db: sqlite3.Connection) -> bool:
             db.execute(query).fetchall() == new.execute(query).fetchall()
             for query in (f"PRAGMA table_info({table})" for table in formats.TABLES)
         )
-    has_player = f"SELECT 1 FROM settings WHERE {formats.HAS_IDENTITY}"
-    return has_columns and formats.format_of(db) == formats.FORMAT and bool(db.execute(has_player).fetchone())
+    return has_columns and formats.format_of(db) == formats.FORMAT and bool(Identities(db).having("current"))

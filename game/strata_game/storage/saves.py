@@ -1,4 +1,4 @@
-"""The player's saved data: settings, sessions, the outbox, and the daily results last fetched."""
+"""The player's saved data: settings, ids, sessions, the outbox, and the daily results last fetched."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -7,12 +7,13 @@ from pathlib import Path
 
 from strata_game.errors import DamagedSaveError
 from strata_game.storage import formats, salvage, save_file, settings
+from strata_game.storage.identities import Identities
 from strata_game.storage.sessions import Sessions
 from strata_game.storage.settings import Settings
 
 
 class Saves:
-    """Its methods raise `SaveError`. Use `sessions` and `outbox` in `transaction` or `reporting_errors`."""
+    """Its methods raise `SaveError`. Use its parts in `transaction` or `reporting_errors`."""
 
     def __init__(self, folder: Path) -> None:
         """Whatever is damaged is set aside, and `notice` then tells the player so."""
@@ -46,11 +47,8 @@ class Saves:
             return settings.read_settings(self.db)
 
     def change_settings(self, **changes: object) -> None:
-        if unknown := changes.keys() - settings.NAMES:
-            raise TypeError(f"There is no setting named {min(unknown)}.")
-        assignments = ", ".join(f"{name} = :{name}" for name in changes)
-        with self.reporting_errors():
-            self.db.execute(f"UPDATE settings SET {assignments}", changes)
+        with self.transaction():
+            settings.write_settings(self.db, changes)
 
     def remembered_results(self, day: date, rules: int) -> bytes | None:
         query = "SELECT CAST(answer AS BLOB) FROM daily_results WHERE (daily_date, rules_version) = (?, ?)"
@@ -71,6 +69,7 @@ class Saves:
         try:
             with save_file.reporting_file_errors(self.path):
                 self.outbox, self.sessions = formats.outbox_of(self.db), Sessions(self.db)
+                self.identities = Identities(self.db)
                 if self.sessions.shelve_damaged():
                     self.notice = (
                         "A game that was waiting is damaged, and cannot be continued. The rest is safe."

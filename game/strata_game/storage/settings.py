@@ -1,8 +1,9 @@
-"""What the player has chosen, and who they are to a statistics server."""
+"""What the player has chosen. Each setting is a row, so a new one needs only a field with a default."""
 
 import sqlite3
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 from strata_rules import nicknames
 
@@ -13,40 +14,43 @@ Choice: TypeAlias = Literal["unasked", "on", "off"]
 
 @dataclass(frozen=True)
 class Settings:
-    player_id: str
-    secret: str = field(repr=False)
-    former_secrets: str = field(repr=False)
-    """Those of the player ids that were reset, with spaces between, so that they can still be erased."""
-    nickname: str
-    sound: bool
-    reduced_motion: bool
-    flat_view: bool
-    endless_grade: int
-    taught: bool
-    sharing: Choice
-    invited: bool
-    """Whether the game has asked its one question about sharing."""
-    dsn: str | None = field(repr=False)
+    nickname: str = ""
+    sound: bool = True
+    reduced_motion: bool = False
+    flat_view: bool = False
+    endless_grade: int = 1
+    taught: bool = False
+    sharing: Choice = "off"
+    """A new save says `unasked`. The default is for a row that damage took, which may have been a no."""
+    invited: bool = False
+    """Whether the player has said no to the game's question about sending games."""
+    dsn: str = field(default="", repr=False)
     """The server or broker that was last chosen. A broker's address may hold a password."""
+    introduced: bool = False
+    """Whether the server has heard which ids are this player's."""
+    renamed: bool = False
+    """Whether the server has yet to hear of a change of nickname."""
+    erased: bool = False
+    """Whether sending went off because the server had erased the player."""
 
 
-NAMES = tuple(each.name for each in fields(Settings))
+DEFAULTS: dict[str, Any] = {each.name: each.default for each in fields(Settings)}
+
+_ALLOWED = {"endless_grade": range(1, 6), "sharing": get_args(Choice)}
 
 
 def read_settings(db: sqlite3.Connection) -> Settings:
-    """SQLite lets a column hold anything, so each value is made into one that the game can use."""
-    saved = dict(zip(NAMES, db.execute(f"SELECT {', '.join(NAMES)} FROM settings").fetchone(), strict=True))
-    return Settings(
-        player_id=str(saved["player_id"]),
-        secret=str(saved["secret"]),
-        former_secrets=str(saved["former_secrets"]),
-        nickname=(nicknames.clean(str(saved["nickname"])) or "")[:NICKNAME_LENGTH],
-        sound=bool(saved["sound"]),
-        reduced_motion=bool(saved["reduced_motion"]),
-        flat_view=bool(saved["flat_view"]),
-        endless_grade=saved["endless_grade"] if saved["endless_grade"] in range(1, 6) else 1,
-        taught=bool(saved["taught"]),
-        sharing=saved["sharing"] if saved["sharing"] in ("unasked", "on") else "off",
-        invited=bool(saved["invited"]),
-        dsn=str(saved["dsn"]) if saved["dsn"] else None,
-    )
+    """SQLite lets a row hold anything, so a value that the game cannot use gives way to the default."""
+    saved: dict[str, Any] = {}
+    for name, value in db.execute("SELECT name, value FROM settings"):
+        kind: type[Any] = type(DEFAULTS.get(name))
+        if name in DEFAULTS and issubclass(kind, type(value)) and value in _ALLOWED.get(name, [value]):
+            saved[name] = kind(value)
+    saved["nickname"] = (nicknames.clean(saved.get("nickname")) or "")[:NICKNAME_LENGTH]
+    return Settings(**saved)
+
+
+def write_settings(db: sqlite3.Connection, changes: Mapping[str, object]) -> None:
+    if unknown := changes.keys() - DEFAULTS:
+        raise TypeError(f"There is no setting named {min(unknown)}.")
+    db.executemany("REPLACE INTO settings VALUES (?, ?)", changes.items())

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 from strata_events import State
 from strata_game.errors import SaveError
 from strata_game.storage import formats, salvage, save_file
+from strata_game.storage.identities import Identities
 from strata_game.storage.saves import Saves
-from strata_game.storage.settings import Choice, Settings, read_settings
+from strata_game.storage.settings import Choice, read_settings, write_settings
 
 FILE_NAME = "strata-relay-save.sqlite3"
 MOST_BYTES = 64 * 2**20
@@ -48,7 +49,7 @@ def export_save(saves: Saves) -> bytes:
     """The whole save, but for the choice to share and its address, which may hold a password."""
     with saves.reporting_errors(), closing(save_file.connect(":memory:")) as copy:
         saves.db.backup(copy)
-        copy.execute("UPDATE settings SET sharing = 'unasked', invited = 0, dsn = NULL")
+        write_settings(copy, {"sharing": "unasked", "invited": False, "dsn": ""})
         copy.execute("VACUUM")  # Otherwise the old values would stay in the file's free space.
         return copy.serialize()
 
@@ -60,7 +61,7 @@ def import_save(saves: Saves, data: bytes) -> int:
     however often saves go back and forth. Raises `SaveError`, and then nothing has changed.
     """
     with _opened(data) as other, saves.transaction():
-        _adopt_player(saves, read_settings(other))
+        _merge_players(saves, other)
         taken = _merge_sessions(saves, other)
         _merge_events(saves, other)
         saves.db.executemany(
@@ -82,7 +83,9 @@ def _opened(data: bytes) -> Iterator[sqlite3.Connection]:
             file.deserialize(data or b"\0")
             file.execute("PRAGMA writable_schema = ON")  # So that a save that was cut short is known as one.
             save_file.refuse_if_newer(file, "That file")
-            is_save = "player_id" in formats.columns_of(file, "settings")
+            is_save = any(
+                "player_id" in formats.columns_of(file, each) for each in ("identities", "settings")
+            )
         except (sqlite3.DatabaseError, UnicodeDecodeError):
             is_save = False
         if not is_save:
@@ -104,16 +107,16 @@ def _is_whole(file: sqlite3.Connection, size: int) -> bool:
         return False
 
 
-def _adopt_player(saves: Saves, theirs: Settings) -> None:
-    """A save that has never sent a game takes the other's identity, and so stays one player on a server."""
-    ours = saves.settings
-    saves.change_settings(nickname=ours.nickname or theirs.nickname, taught=ours.taught or theirs.taught)
-    if not saves.outbox.counts()["delivered"]:
-        former = sorted({*ours.former_secrets.split(), *theirs.former_secrets.split()})
-        saves.change_settings(
-            player_id=theirs.player_id, secret=theirs.secret, former_secrets=" ".join(former)
-        )
-        saves.forget_results()
+def _merge_players(saves: Saves, other: sqlite3.Connection) -> None:
+    """The nickname goes with the id that is kept, unless only the other side has one."""
+    before, ours, theirs = saves.identities.current, saves.settings, read_settings(other)
+    saves.identities.merge(Identities(other))
+    first, second = (ours, theirs) if saves.identities.current == before else (theirs, ours)
+    named = first if first.nickname or first.renamed else second
+    saves.change_settings(
+        nickname=named.nickname, renamed=named.renamed, taught=ours.taught or theirs.taught, introduced=False
+    )
+    saves.forget_results()
 
 
 def _merge_sessions(saves: Saves, other: sqlite3.Connection) -> int:

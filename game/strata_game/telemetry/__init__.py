@@ -2,7 +2,8 @@
 
 - `consent`: `Consent` is the player's choice, and the address that it names.
 - `sharing`: `Sharing` adds what a running game does about it, without ever waiting.
-- `event`, `delivery`, `results` and `erasure`: the event, and each conversation with a server.
+- `event`: the event that a finished game becomes.
+- `addresses`, `introduction`, `delivery`, `results` and `erasure`: each conversation with a server.
 - `network`: the `Network` that a platform provides. `background` has the desktop's.
 - `doctor`: the checks of `strata-relay doctor`.
 

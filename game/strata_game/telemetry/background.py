@@ -5,10 +5,10 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from strata_events import Dsn, Outbox
+from strata_events import BrokerError, Dsn, Outbox
 from strata_events.http.protocol import Request
 from strata_game.telemetry.consent import Environment
-from strata_game.telemetry.network import Reply, reply_to
+from strata_game.telemetry.network import Reply
 
 if TYPE_CHECKING:
     from strata_events import Publisher
@@ -30,7 +30,7 @@ class ThreadedNetwork:
         ).start()
 
     def fetch(self, server: Dsn, request: Request, then: Callable[[Reply], None]) -> None:
-        threading.Thread(target=lambda: then(reply_to(server, request)), name="fetch", daemon=True).start()
+        threading.Thread(target=lambda: then(_reply_to(server, request)), name="fetch", daemon=True).start()
 
     def publish_to(self, broker: Dsn | None) -> None:
         if self._publisher and broker == self._broker:
@@ -49,3 +49,12 @@ class ThreadedNetwork:
                 interval=_LOOK_EVERY_SECONDS,
                 on_delivery=lambda _: None,  # The window shows a problem, so it is not logged too.
             ).start()
+
+
+def _reply_to(server: Dsn, request: Request) -> Reply:
+    from strata_events.http.client import perform  # The first frame does not wait for this to load.
+
+    try:
+        return perform(server, request)
+    except BrokerError as error:
+        return error

@@ -1,13 +1,14 @@
 """Whether events leave this machine is the player's choice. Until they say so, no socket is opened."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from strata_events import COMPOSE_DSN, DSN_VARIABLE, Dsn, DsnError, State
+from strata_events import DSN_VARIABLE, Dsn, DsnError, State
 from strata_game.errors import SharingError
 from strata_game.play.result import pluralize
-from strata_game.storage import formats, record
+from strata_game.storage.identities import Identity
 from strata_game.storage.saves import Saves
 from strata_game.telemetry.results import printable
 
@@ -18,7 +19,22 @@ WHAT_IS_SENT = (
     "For each finished game: the board, your moves, the result, when and how long you played, "
     "hints and undos, the game's version, a random player id, and your nickname if you set one."
 )
+WHAT_IS_PUBLIC = "If your daily is in the top ten, anyone can see your nickname, your pulses and your time."
 WHAT_YOU_GET = "After each daily you see how everyone did: the spread of pulses, your rank and the top ten."
+
+ERASED = (
+    "Sending is off, because the server has erased this player and takes no more of their games. "
+    "Turn it on to start there as a new player."
+)
+
+_NOT_AN_ADDRESS = (
+    "That is not a server's address. Give one such as https://games.example.org, or a link to the game. "
+    "Plain http:// can reach only this computer."
+)
+_NAMES_A_BOARD = re.compile(r"(#(daily|board)=|\?(date|rules)=).*|#$")
+
+LOCAL_BROKER = "amqp://guest:guest@127.0.0.1:5672/%2f/game.events"
+"""The broker of `docker compose up`."""
 
 UNSENT: tuple[State, ...] = ("waiting", "held")
 """A `held` event was recorded before the player was asked, and stays here until they release it."""
@@ -85,11 +101,20 @@ class Consent:
         return self.environment.game_url or (server.url if (server := self.server) else None)
 
     @property
-    def should_ask(self) -> bool:
-        """The game asks once, after a first win, and only if it knows a server to offer."""
+    def is_undecided(self) -> bool:
+        """Whether there is a server to offer, and the player has said neither yes nor no to it."""
         settings = self.saves.settings
-        is_undecided = settings.sharing == "unasked" and not settings.invited and not self.environment.dsn
-        return is_undecided and self.server is not None and record.has_won(self.saves)
+        is_unasked = settings.sharing == "unasked" and not settings.invited and not self.environment.dsn
+        return is_unasked and self.server is not None
+
+    @property
+    def identity(self) -> Identity:
+        with self.saves.reporting_errors():
+            return self.saves.identities.current
+
+    @property
+    def player_id(self) -> str:
+        return self.identity.player_id
 
     @property
     def unsent(self) -> int:
@@ -108,10 +133,16 @@ class Consent:
         return "waiting" if self.is_on else "withheld" if self.saves.settings.sharing == "off" else "held"
 
     def parse(self, address: str) -> Dsn:
-        """The address, with this player's secret if it is a server's. Raises `DsnError`."""
+        """Raises `DsnError`."""
         dsn = Dsn.parse(address)
-        # A secret written into the address would be known to whoever passed that address on.
-        return replace(dsn, password=self.saves.settings.secret) if dsn.url else dsn
+        # A secret written into a server's address would be known to whoever passed that address on.
+        return replace(dsn, password="") if dsn.url else dsn
+
+    def signed_in(self, server: Dsn, identity: Identity | None = None) -> Dsn:
+        """The server's address with the secret that it knows this player by, or another of their ids."""
+        with self.saves.reporting_errors():
+            secret = self.saves.identities.secret_of(identity or self.identity, server.address)
+        return replace(server, password=secret)
 
     def destination(self) -> Dsn | None:
         """Where events go, or `None` while sharing is not on. Raises `DsnError`."""
@@ -121,20 +152,27 @@ class Consent:
         """Whether this is still where events go. The player can change that while a request is out."""
         return self.is_on and self.server == server
 
-    def note_asked(self) -> None:
+    def decline(self) -> None:
+        """The game will not ask again. Games stay held, in case the player turns sending on in Settings."""
         self.saves.change_settings(invited=True)
+
+    def rename(self, nickname: str) -> None:
+        if nickname != self.saves.settings.nickname:
+            self.saves.change_settings(nickname=nickname, renamed=True)
 
     def choose(self, address: str | None) -> str:
         """The address that `turn_on` would use, once it is checked. Raises `SharingError`."""
-        address = (address or "").strip() or self.offered or COMPOSE_DSN
+        address = (address or "").strip() or self.offered or LOCAL_BROKER
         if "://" not in address:
             address = f"https://{address}"
+        if is_web := address.lower().startswith("http"):
+            address = _NAMES_A_BOARD.sub("", address)
         try:
             chosen = self.parse(address)
             if self.environment.dsn and self.parse(self.environment.dsn) != chosen:
                 raise SharingError(f"{DSN_VARIABLE} names another address, and would win: unset it first.")
         except DsnError as error:
-            raise SharingError(str(error)) from None
+            raise SharingError(_NOT_AN_ADDRESS if is_web else str(error)) from None
         return address
 
     def turn_on(self, address: str | None = None, *, send_earlier: bool) -> None:
@@ -144,7 +182,7 @@ class Consent:
             self.saves.outbox.move(UNSENT, "waiting" if send_earlier else "withheld")
             if address != self.offered:
                 self.saves.forget_results()
-            self.saves.change_settings(sharing="on", dsn=address)
+            self.saves.change_settings(sharing="on", dsn=address, introduced=False, erased=False)
 
     def release_earlier(self) -> None:
         """Let the games be sent that were finished before sharing was on."""
@@ -158,14 +196,9 @@ class Consent:
             return self.saves.outbox.move(UNSENT, "withheld")
 
     def reset_player_id(self) -> None:
-        """Become a new player to any server. The old secret is kept, so that the old one can be erased."""
+        """Become a new player to any server. The old ids are kept, so that they can be erased."""
         with self.saves.transaction():
-            old = self.saves.settings
-            self.saves.change_settings(
-                player_id=formats.new_player_id(),
-                secret=formats.new_secret(),
-                former_secrets=f"{old.former_secrets} {old.secret}".strip(),
-            )
+            self.saves.identities.start_afresh()
             self.saves.forget_results()
 
     def refusals(self) -> list[tuple[int, str]]:
@@ -177,16 +210,18 @@ class Consent:
 
     def status(self) -> str:
         """Whether sharing is on, how many events wait, and why."""
-        if self.saves.settings.sharing == "off":
-            return "Sharing is off: finished games are never sent."
+        if (settings := self.saves.settings).sharing == "off" and settings.erased:
+            return ERASED
+        if settings.sharing == "off":
+            return "Sending is off: finished games are never sent."
         if not self.is_on:
-            return f"Sharing has not been turned on, so nothing is sent. {_waiting(self.unsent)}."
+            return f"Sending has not been turned on, so nothing is sent. {_waiting(self.unsent)}."
         with self.saves.reporting_errors():
             waiting, problem = self.saves.outbox.backlog()
         held = self.held
         earlier = f"{pluralize(held, 'earlier event')} will be sent only if you say so." if held else ""
         return " ".join(
-            filter(None, [f"Sharing is on. {_waiting(waiting)}.", printable(problem, 400), earlier])
+            filter(None, [f"Sending is on. {_waiting(waiting)}.", printable(problem, 400), earlier])
         )
 
 

@@ -3,67 +3,105 @@
 import json
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-from strata_events import BrokerError, Dsn, DsnError
-from strata_events.http.protocol import posts
-from strata_game.storage.saves import Saves
+from strata_events import BrokerError, Dsn, DsnError, Envelope, Refusal
+from strata_events.http.protocol import Exchange, upload
 from strata_game.telemetry.consent import Consent
-from strata_game.telemetry.network import Exchange
+from strata_game.telemetry.introduction import has_news, introduce
 
-if TYPE_CHECKING:
-    from strata_events import Delivery
+Progress = Callable[[int], None]
 
 
-def send_now(consent: Consent, progress: Callable[[int], None] | None = None) -> "Delivery | None":
-    """Offer each waiting event once, and wait for the answers. Returns `None` if sharing is not on."""
+class Sent(NamedTuple):
+    delivered: int
+    problem: str | None
+    """Why something still waits, if it does."""
+    retry_after: float = 0
+
+
+def send_now(consent: Consent, progress: Progress | None = None) -> Sent | None:
+    """Offer each waiting event once, and wait for the answers. Returns `None` if sending is not on."""
     if not consent.is_on:
         return None
-    # Kombu is slow to load, and a player who never shares never needs it.
-    from strata_events import Delivery, deliver
-
     saves = consent.saves
     with saves.reporting_errors():
         try:
             dsn = consent.parse(consent.offered or "")
         except DsnError as error:
             saves.outbox.explain_wait(str(error))
-            return Delivery(0, str(error))
+            return Sent(0, str(error))
+        # Each transport is slow to load, and a player needs one at most.
         if dsn.url:
-            _name_current_player(saves)
-        # A server signs what it passes on with a secret of its own.
-        return deliver(saves.outbox, dsn, None if dsn.url else consent.environment.signer, progress)
+            from strata_events.http.client import carry_out
+
+            return carry_out(dsn, send_to(consent, dsn, progress))
+        from strata_events import deliver
+
+        delivery = deliver(saves.outbox, dsn, consent.environment.signer, progress)
+        return Sent(delivery.delivered, delivery.problem)
 
 
-def upload(consent: Consent, server: Dsn) -> Exchange[float]:
-    """Offer each waiting event to a server once. Returns the seconds that it asks us to wait, if any."""
-    saves = consent.saves
+def send_to(consent: Consent, server: Dsn, progress: Progress | None = None) -> Exchange[Sent]:
+    """Give a server the player's news, and offer it each waiting event once."""
+    outbox = consent.saves.outbox
+    before, problem, retry_after = outbox.counts()["delivered"], None, 0.0
     try:
-        _name_current_player(saves)
-        for page in saves.outbox.waiting():
-            for post in posts(server, page):
-                if not consent.shares_with(server):
-                    return 0
-                saves.outbox.settle(post.read((yield post.request)))
+        yield from _while_agreed(consent, server, _send_all(consent, server, progress))
     except BrokerError as error:
-        saves.outbox.explain_wait(str(error))
-        return error.retry_after or 0
-    return 0
+        outbox.explain_wait(problem := str(error))
+        retry_after = error.retry_after
+    return Sent(outbox.counts()["delivered"] - before, problem or outbox.backlog()[1], retry_after)
 
 
-def _name_current_player(saves: Saves) -> None:
-    """Put the current player id in events recorded before a reset or an import.
+def _send_all(consent: Consent, server: Dsn, progress: Progress | None) -> Exchange[None]:
+    if has_news(consent):
+        yield from introduce(consent, server)
+    for page in consent.saves.outbox.waiting():
+        yield from _send_page(consent, server, page, progress)
 
-    A server takes only the one id that it has bound to our secret. The events keep their own ids,
-    so one that was sent before under another player id is still counted once.
+
+def _send_page(
+    consent: Consent, server: Dsn, page: dict[int, Envelope], progress: Progress | None
+) -> Exchange[None]:
+    outbox, identity = consent.saves.outbox, consent.identity
+    refused: dict[int, Refusal | None] = {}
+
+    def settle(answers: dict[int, Refusal | None]) -> None:
+        refused.update({key: each for key, each in answers.items() if each and each.permanent})
+        outbox.settle({key: each for key, each in answers.items() if key not in refused})
+        if progress:
+            progress(len(answers))
+
+    with consent.saves.transaction():
+        page = {key: _as_player(consent, key, each, identity.player_id) for key, each in page.items()}
+    yield from upload(consent.signed_in(server), page, settle)
+    if refused:
+        # The fault may lie with the player's id. The games are then sound, and must not be lost for it.
+        yield from introduce(consent, server)
+        if consent.identity == identity:
+            outbox.settle(refused)
+        else:
+            yield from _send_page(consent, server, {key: page[key] for key in refused}, None)
+
+
+def _while_agreed(consent: Consent, server: Dsn, exchange: Exchange[None]) -> Exchange[None]:
+    """The player can turn sending off, or choose another server, between any two requests."""
+    with suppress(StopIteration):
+        request = next(exchange)
+        while consent.shares_with(server):
+            request = exchange.send((yield request))
+
+
+def _as_player(consent: Consent, position: int, envelope: Envelope, player_id: str) -> Envelope:
+    """Put the current id in an event that was recorded before a reset or an import.
+
+    A server takes only the one id that it has bound to our secret. The event keeps its own ids, so if it was
+    sent before under another player id, it is still counted once.
     """
-    player_id = saves.settings.player_id
-    for page in saves.outbox.pages("waiting"):
-        if stale := [entry for entry in page if f'"{player_id}"'.encode() not in entry.envelope.body]:
-            with saves.transaction():
-                for position, envelope, state, _ in stale:
-                    # The server refuses a body that damage has spoilt, and gives the reason.
-                    with suppress(ValueError, TypeError):
-                        fields = json.loads(envelope.body) | {"playerId": player_id}
-                        body = json.dumps(fields, separators=(",", ":")).encode()
-                        saves.outbox.replace(position, envelope._replace(body=body), state)
+    # The server refuses a body that damage has spoilt, and gives the reason.
+    with suppress(ValueError, TypeError, KeyError):
+        if (fields := json.loads(envelope.body))["playerId"] != player_id:
+            body = json.dumps(fields | {"playerId": player_id}, separators=(",", ":")).encode()
+            consent.saves.outbox.replace(position, envelope := envelope._replace(body=body), "waiting")
+    return envelope

@@ -1,17 +1,16 @@
 """Finds the first thing that stands between a finished game and a queue."""
 
 from collections.abc import Callable, Iterator
-from datetime import date
 from typing import NamedTuple, TypeAlias
 
 from strata_events import DSN_VARIABLE, Dsn, EventsError, Sender
+from strata_events.http.client import carry_out
 from strata_game.errors import GameError
 from strata_game.play.result import pluralize
 from strata_game.storage.saves import Saves
+from strata_game.telemetry.addresses import check_server
 from strata_game.telemetry.consent import Consent, name_of
-from strata_game.telemetry.network import carry_out
-from strata_game.telemetry.results import fetch_results, printable
-from strata_rules.rulesets import daily_rules
+from strata_game.telemetry.results import printable
 
 
 class Finding(NamedTuple):
@@ -24,9 +23,9 @@ _Checks: TypeAlias = Iterator[tuple[str, Callable[[], str]]]
 """Each check's name, and a call that says what it found or raises an error that gives the cure."""
 
 
-def examine(open_save: Callable[[], Consent], today: date) -> Iterator[Finding]:
+def diagnose(open_save: Callable[[], Consent]) -> Iterator[Finding]:
     """What each check finds, up to the first that fails. `open_save` is called often, and opens once."""
-    for name, check in _checks(open_save, today):
+    for name, check in _checks(open_save):
         try:
             yield Finding(name, True, check())
         except (GameError, EventsError) as error:
@@ -34,23 +33,23 @@ def examine(open_save: Callable[[], Consent], today: date) -> Iterator[Finding]:
             return
 
 
-def try_address(dsn: Dsn, today: date) -> str:
+def try_address(dsn: Dsn) -> str:
     """Reach a server or log in to a broker, and send no event. Raises `BrokerError`."""
     if dsn.url:
-        carry_out(dsn, fetch_results(dsn, today, daily_rules(today).version))
+        carry_out(dsn, check_server(dsn))
         return "a statistics server answered" + (", with a valid certificate" if dsn.tls else "")
     with Sender(dsn) as sender:
         sender.connect()
     return "accepted, over TLS" if dsn.tls else "accepted"
 
 
-def _checks(open_save: Callable[[], Consent], today: date) -> _Checks:
+def _checks(open_save: Callable[[], Consent]) -> _Checks:
     yield "data folder", lambda: _data_folder(open_save().saves)
     consent = open_save()
     yield "sharing", lambda: _sharing(consent)
     yield "DSN", lambda: _address(consent.parse(consent.offered or ""))
     dsn = consent.parse(consent.offered or "")
-    yield "connection" if dsn.url else "connection and login", lambda: try_address(dsn, today)
+    yield "connection" if dsn.url else "connection and login", lambda: try_address(dsn)
     if not dsn.url:
         yield "exchange and queue", lambda: _routing(dsn)
     yield "backlog", lambda: _backlog(consent)

@@ -6,12 +6,11 @@ from strata_events import Envelope, encode
 from strata_events.contract import SessionCompleted
 from strata_game import __version__
 from strata_game.play.session import Action, Session
-from strata_game.storage.settings import Settings
 from strata_rules import GAME_ID
 from strata_rules.notation import name_cells
 
 
-def event_for(session: Session, closing: Action, player: Settings, now: datetime) -> Envelope:
+def event_for(session: Session, closing: Action, player_id: str, nickname: str, now: datetime) -> Envelope:
     setup, puzzle = session.setup, session.setup.puzzle
     event = SessionCompleted(
         game_id=GAME_ID,
@@ -21,8 +20,8 @@ def event_for(session: Session, closing: Action, player: Settings, now: datetime
         turns=len(session.moves),
         duration_ms=session.active_ms,
         session_id=session.id,
-        player_id=player.player_id,
-        player_name=player.nickname or None,
+        player_id=player_id,
+        player_name=nickname or None,
         started_at=session.started_at,
         completed_at=max(now, session.started_at),  # The clock may have been set back.
         mode=setup.mode,

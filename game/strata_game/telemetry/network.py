@@ -1,21 +1,15 @@
 """Talking to a server without blocking and without threads, so that a browser can do it too.
 
-A conversation is written as an *exchange*: a generator that yields each request and is sent its
-response. It does no input or output itself. `Exchanges` runs it through a `Network` for a window,
-and `carry_out` runs it at once for a command.
+Each conversation is an `Exchange`, which does no input or output itself. `Exchanges` runs them through a
+platform's `Network`. A command, which may wait, uses the library's `carry_out` instead.
 """
 
 from collections import deque
-from collections.abc import Callable, Generator
-from typing import Protocol, TypeAlias, TypeVar
+from collections.abc import Callable
+from typing import Protocol, TypeAlias
 
 from strata_events import BrokerError, Dsn
-from strata_events.http.protocol import Request, Response
-
-T = TypeVar("T")
-
-Exchange: TypeAlias = Generator[Request, Response, T]
-"""A request that gets no response raises `BrokerError` inside it, at the `yield`."""
+from strata_events.http.protocol import Exchange, Request, Response
 
 Reply: TypeAlias = Response | BrokerError
 
@@ -80,28 +74,7 @@ class Exchanges:
         return False
 
 
-def carry_out(server: Dsn, exchange: Exchange[T]) -> T:
-    """Run an exchange to its end, waiting for each response."""
-    reply: Reply | None = None
-    try:
-        while True:
-            reply = reply_to(server, _resume(exchange, reply))
-    except StopIteration as end:
-        result: T = end.value
-        return result
-
-
-def reply_to(server: Dsn, request: Request) -> Reply:
-    """Make a request over a socket, and wait."""
-    from strata_events.http.client import perform
-
-    try:
-        return perform(server, request)
-    except BrokerError as error:
-        return error
-
-
-def _resume(exchange: Exchange[T], reply: Reply | None) -> Request:
+def _resume(exchange: Exchange[None], reply: Reply | None) -> Request:
     if reply is None:
         return next(exchange)
     return exchange.throw(reply) if isinstance(reply, BrokerError) else exchange.send(reply)

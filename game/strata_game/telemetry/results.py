@@ -5,9 +5,10 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from strata_events import BrokerError, Dsn
-from strata_events.http.protocol import read_answer, request
-from strata_game.telemetry.network import Exchange
+from strata_events.http.protocol import Exchange, read_answer, request
 from strata_rules import nicknames
+
+ON_TRUST = "Moves are checked, and times are the players' word."
 
 _TOP = 10
 _LONGEST_NAME, _LONGEST_SENTENCE = 64, 200
@@ -29,6 +30,8 @@ class You(NamedTuple):
     """The share of the entrants who did worse, from 0 to 1."""
     unranked: str | None
     """Why there is no rank, as a sentence."""
+    counted_as: str | None = None
+    """`won`, `helped` or `lost`, if the player is one of the entrants."""
 
 
 class DailyResults(NamedTuple):
@@ -46,7 +49,7 @@ class DailyResults(NamedTuple):
         """The player's place, in a sentence or two."""
         if self.you is None:
             return f"{self.entrants:,} {'has' if self.entrants == 1 else 'have'} played so far."
-        rank, _, better_than, unranked = self.you
+        rank, better_than, unranked = self.you.rank, self.you.better_than, self.you.unranked
         # Rounding down never claims to have beaten everyone.
         share = ""
         if better_than and self.entrants >= _FEWEST_FOR_A_PERCENTAGE:
@@ -97,7 +100,9 @@ def _you(fields: Any) -> You:
     rank, share = fields["rank"], fields["betterThan"]
     if share is not None and not 0 <= share <= 1:
         raise ValueError("not a share")
-    return You(rank and _count(rank), _count(fields["turns"]), share, printable(fields["unranked"]) or None)
+    counted_as = "won" if rank else printable(fields.get("countedAs")) or None
+    unranked = printable(fields["unranked"]) or None
+    return You(rank and _count(rank), _count(fields["turns"]), share, unranked, counted_as)
 
 
 def _count(value: object) -> int:

@@ -38,6 +38,9 @@ class Platform(Protocol):
 
     def save_file(self, name: str, content: bytes) -> None: ...
 
+    def open_link(self, url: str) -> None:
+        """Show a web page beside the game."""
+
     def choose_file(self) -> None:
         """Let the player choose a file, which then arrives as a `FileChosen` event."""
 

@@ -48,6 +48,7 @@ const handlers = {
   shareText: (text) => services.shareText(text, report),
   savePicture: async (name, frame) => services.sharePicture(name, await painter.toPng(frame)),
   saveFile: services.download,
+  openLink: (url) => open(url, "_blank", "noopener,noreferrer"),
   chooseFile: () => services.chooseFile(report),
   progress: cover.showProgress,
   downloaded: () => keepOffline(() => report("updated")),

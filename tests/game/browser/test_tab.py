@@ -111,7 +111,7 @@ def test_nothing_is_sent_without_consent_and_a_failed_request_leaves_the_event_w
     page.report("key", "Enter", False)
     page.report("key", "y", False)
     [(method, url, _, _)] = page.arguments_of("fetch")
-    assert (method, url) == ("POST", "https://relay.example.org/events")
+    assert (method, url) == ("POST", "https://relay.example.org/player")
     page.report("fetched", 0, [], b"")
     assert "are you online?" in page.tab.game.sharing.status()
     assert "fetch" in page.report("online")

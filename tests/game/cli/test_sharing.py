@@ -88,8 +88,8 @@ def test_the_doctor_follows_the_way_to_a_server(relay, play, server):
 def test_the_secret_goes_to_the_server_and_nowhere_else(relay, play, server, game):
     said = [relay("connect", server.address), play(), relay("doctor"), relay("stats", "--json")]
     said += [relay("events", "--json"), relay("results", "--json"), relay("replay")]
-    assert list(server.players) == [game.settings.secret]
-    assert not any(game.settings.secret in done.output for done in said)
+    [secret], key = server.players, game.sharing.identity.key
+    assert not any(secret in done.output or key in done.output for done in said)
 
 
 def test_the_windows_game_sends_and_fetches_in_the_background(server, monkeypatch):

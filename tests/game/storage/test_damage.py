@@ -51,7 +51,11 @@ def survivors(relay):
         ("UPDATE sessions SET turns = NULL WHERE number = 2", {}),
         ("UPDATE sessions SET turns = 'three', hints = NULL", {}),
         ("UPDATE sessions SET attempt = NULL, helped = '' WHERE number = 2", {}),
-        ("UPDATE settings SET sound = 'loud', nickname = x'00ff', endless_grade = 9", {}),
+        ("REPLACE INTO settings VALUES ('sound', 'loud'), ('nickname', x'00'), ('endless_grade', 9)", {}),
+        (
+            "INSERT INTO settings VALUES ('unheard of', NULL); INSERT INTO old_secrets VALUES (x'ff', 1, 2)",
+            {},
+        ),
         ("DROP TABLE daily_results", {}),
         (
             "UPDATE sqlite_master SET sql = 'CREATE TABLE (' WHERE name = 'helped_boards'",
@@ -101,7 +105,7 @@ def test_a_new_session_does_not_inherit_the_log_of_a_lost_one(path, home):
 def test_what_can_be_read_of_a_damaged_file_is_carried_over(relay, game, home, damage):
     for _ in range(100):
         win(game)
-    player, path = game.settings.player_id, home / "saves.sqlite3"
+    player, path = game.sharing.player_id, home / "saves.sqlite3"
     damaged = damage(path.read_bytes())
     path.write_bytes(damaged)
 
@@ -124,9 +128,9 @@ def test_a_file_with_nothing_to_read_is_kept_each_time_and_the_game_starts(relay
 @pytest.mark.parametrize(
     ("damage", "sharing"),
     [
-        ("UPDATE settings SET sharing = 'off'; DROP TABLE actions", "off"),
-        ("UPDATE settings SET sharing = 'on'; DROP TABLE actions", "on"),
-        ("UPDATE settings SET sharing = 'of'", "off"),
+        ("UPDATE settings SET value = 'off'; DROP TABLE actions", "off"),
+        ("UPDATE settings SET value = 'on'; DROP TABLE actions", "on"),
+        ("UPDATE settings SET value = 'of'", "off"),
         ("DELETE FROM settings", "off"),
         ("DROP TABLE settings", "off"),
     ],

@@ -37,7 +37,7 @@ def test_a_newer_save_is_refused_untouched(game, home):
 
 def test_only_its_owner_can_read_a_save_and_its_secret_is_never_shown(game, home):
     assert (home / "saves.sqlite3").stat().st_mode & 0o077 == 0
-    assert game.settings.secret not in repr(game.settings)
+    assert game.sharing.identity.key not in repr(game.sharing.identity)
 
 
 def test_settings_are_remembered(game, home):
@@ -51,8 +51,8 @@ def test_a_save_of_format_1_opens_whole(home, tmp_path):
     game = open_game(home)
     settings = game.settings
     assert game.notice is None
-    assert (settings.player_id, settings.nickname) == ("f56858ee92fd0f073296a8cda4b924cd", "Zoë")
-    assert (settings.sharing, settings.dsn, len(settings.secret)) == ("on", "amqp://127.0.0.1", 64)
+    assert (game.sharing.player_id, settings.nickname) == ("f56858ee92fd0f073296a8cda4b924cd", "Zoë")
+    assert (settings.sharing, settings.dsn) == ("on", "amqp://127.0.0.1")
     assert [(run.phase, run.setup.mode, run.stars) for run in game.past_sessions(9)] == [
         ("won", "daily", 3),
         ("failed", "custom", 0),
@@ -103,14 +103,16 @@ def test_sessions_of_rules_that_this_game_lacks_are_kept_until_it_has_them(game,
     assert bodies(game.saves)[0]["rulesVersion"] == 9
 
 
-def test_a_save_of_format_2_opens_whole(home):
+def test_a_save_of_format_2_opens_whole(home, tmp_path):
     place("saves-2.sqlite3", home)
     game = open_game(home)
     settings, record = game.settings, game.record()
     assert game.notice is None
     assert (settings.nickname, settings.flat_view, settings.endless_grade) == ("Zoë", True, 3)
     assert (settings.sharing, settings.dsn, settings.invited) == ("on", "https://relay.example/game", True)
-    assert (settings.player_id, settings.secret, settings.former_secrets) == ("a" * 32, "b" * 64, "c" * 64)
+    server = "https://relay.example/game/"
+    assert (game.sharing.player_id, schema(game.saves)) == ("a" * 32, schema(Saves(tmp_path / "new")))
+    assert game.saves.identities.old_secrets() == [("b" * 64, "a" * 32, server), ("c" * 64, None, server)]
     assert [(run.setup.kind, run.setup.grade, run.phase, run.stars) for run in game.past_sessions(9)] == [
         ("custom", None, "won", 1),
         ("custom", None, "abandoned", 0),

@@ -20,7 +20,7 @@ def test_a_new_device_becomes_the_same_player_with_the_same_games(game, phone):
     win(game, Setup.for_day(game.today)), win(game, Setup.for_campaign(1))
     act(game, game.begin(BOARD), "hint c1 mark-d1")
     assert phone.import_save(game.export_save()) == "Added 3 games from that save."
-    assert phone.settings == game.settings
+    assert (phone.settings, phone.sharing.identity) == (game.settings, game.sharing.identity)
     for read in (type(game).record, type(game).waiting, lambda each: each.past_sessions(9)):
         assert read(phone) == read(game)
     assert entries(phone.saves) == entries(game.saves)
@@ -72,7 +72,7 @@ def test_consent_and_a_brokers_password_stay_on_their_device(game, phone, choice
     phone.change_settings(sharing=choice)
     phone.import_save(exported := game.export_save())
     assert b"hunter2" not in exported
-    assert (phone.settings.sharing, phone.settings.dsn, states(phone.saves)) == (choice, None, [state])
+    assert (phone.settings.sharing, phone.settings.dsn, states(phone.saves)) == (choice, "", [state])
 
 
 def test_two_devices_that_both_share_send_each_game_as_one_event(tmp_path):
@@ -82,14 +82,13 @@ def test_two_devices_that_both_share_send_each_game_as_one_event(tmp_path):
         device.sharing.turn_on(ADDRESS, send_earlier=True)
 
     def send(device):
-        for _ in range(5):
+        for _ in range(9):
             device.tick()
 
     win(phone), send(phone), win(laptop)
-    player = phone.settings.player_id
     phone.import_save(laptop.export_save())
     send(phone), send(laptop)
-    assert (phone.settings.player_id, states(phone.saves)) == (player, ["delivered"] * 2)
+    assert (phone.sharing.player_id, states(phone.saves)) == (laptop.sharing.player_id, ["delivered"] * 2)
     assert len(network.server.events) == 2
 
 

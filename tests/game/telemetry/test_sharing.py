@@ -10,34 +10,16 @@ from strata_game.play.setups import Setup
 from strata_game.telemetry.consent import Environment
 from strata_game.telemetry.delivery import send_now
 from strata_game.telemetry.results import DailyResults, You, read_results
+from tests.support.device import Device
 from tests.support.sessions import BOARD, LOSS, NOON, act, open_game, states, win
-from tests.support.statistics_server import ADDRESS, FakeNetwork, StatisticsServer
+from tests.support.statistics_server import ADDRESS, StatisticsServer
 
 DAILY = Setup.for_day(NOON.date())
 ELSEWHERE = "https://elsewhere.example"
 
 
-class Device:
-    """A game with a built-in server, on a clock and a network that the test controls."""
-
-    def __init__(self, folder, **environment):
-        self.now, self.network = 0.0, FakeNetwork()
-        self.game = open_game(
-            folder, Environment(server=ADDRESS, **environment), self.network, lambda: self.now
-        )
-        self.sharing, self.server = self.game.sharing, self.network.server
-
-    def run(self, seconds=0):
-        """Let the time pass, and draw some frames. Returns whether one had news."""
-        self.now += seconds
-        return sum(self.game.tick() for _ in range(12)) > 0
-
-    def results(self, seconds=0):
-        self.now += seconds
-        for _ in range(2):
-            self.game.results(DAILY)
-            self.run()
-        return self.game.results(DAILY)
+def secret_of(device):
+    return device.sharing.signed_in(device.sharing.server).password
 
 
 @pytest.fixture
@@ -47,7 +29,8 @@ def device(home):
 
 @pytest.fixture
 def sharer(device):
-    device.sharing.turn_on(send_earlier=True)
+    device.sharing.turn_on(send_earlier=True), device.run()
+    device.server.requests.clear()
     return device
 
 
@@ -57,7 +40,7 @@ def test_a_built_in_server_hears_nothing_until_the_player_agrees(device):
     device.sharing.turn_on(send_earlier=True)
     assert device.run()
     assert states(device.game.saves) == ["delivered"]
-    assert device.server.players == {device.game.settings.secret: device.game.settings.player_id}
+    assert device.server.players == {secret_of(device): device.sharing.player_id}
 
 
 def test_the_game_asks_once_after_a_first_win_and_only_if_it_knows_a_server(device, game, home):
@@ -68,6 +51,8 @@ def test_the_game_asks_once_after_a_first_win_and_only_if_it_knows_a_server(devi
     assert not game.sharing.should_ask
     assert not Device(home, dsn=ADDRESS).sharing.should_ask
     device.sharing.note_asked()
+    assert (device.sharing.should_ask, Device(home).sharing.should_ask) == (False, True)
+    device.sharing.decline()
     assert not Device(home).sharing.should_ask
 
 
@@ -102,7 +87,7 @@ def test_a_player_who_has_turned_sharing_off_is_not_asked(device):
 
 def test_a_yes_whose_address_is_lost_is_no_yes_to_the_built_in_server(device):
     device.sharing.turn_on(ELSEWHERE, send_earlier=True)
-    device.game.saves.change_settings(dsn=None)
+    device.game.saves.change_settings(dsn="")
     win(device.game), device.run()
     assert (device.server.requests, states(device.game.saves)) == ([], ["held"])
 
@@ -118,7 +103,7 @@ def test_releasing_earlier_games_leaves_those_that_the_player_has_kept_back(devi
     win(device.game)
     device.sharing.turn_on(send_earlier=False)
     device.sharing.release_earlier(), device.run()
-    assert (device.server.requests, states(device.game.saves)) == ([], ["withheld"])
+    assert (device.server.events, states(device.game.saves)) == ({}, ["withheld"])
 
 
 def test_sending_at_once_sends_nothing_when_the_variable_is_no_longer_set(home):
@@ -133,7 +118,7 @@ def test_sending_at_once_sends_nothing_when_the_variable_is_no_longer_set(home):
 def test_a_secret_in_the_address_gives_way_to_the_players_own(device):
     device.sharing.turn_on("https://:known-to-whoever-passed-it-on@relay.example", send_earlier=True)
     win(device.game), device.run()
-    assert list(device.server.players) == [device.game.settings.secret]
+    assert list(device.server.players) == [secret_of(device)]
 
 
 def test_a_typed_address_needs_no_scheme_and_a_bad_one_changes_nothing(game):
@@ -152,11 +137,11 @@ def test_a_typed_address_needs_no_scheme_and_a_bad_one_changes_nothing(game):
 def test_a_passing_fault_leaves_the_event_waiting_and_is_tried_again(sharer, fault):
     sharer.network.online, sharer.server.interruption = bool(fault), fault
     win(sharer.game), sharer.run()
-    assert sharer.sharing.status().startswith("Sharing is on. 1 event waits. ")
+    assert sharer.sharing.status().startswith("Sending is on. 1 event waits. ")
     sharer.network.online, sharer.server.interruption = True, None
     assert not sharer.run()
     assert sharer.run(1)
-    assert sharer.sharing.status() == "Sharing is on. No events wait."
+    assert sharer.sharing.status() == "Sending is on. No events wait."
 
 
 def test_a_server_that_asks_for_a_pause_gets_it_even_if_more_games_end(sharer):
@@ -183,7 +168,7 @@ def test_turning_off_stops_a_long_backlog_after_the_request_that_is_out(device):
     for _ in range(101):
         win(device.game)
     device.sharing.turn_on(send_earlier=True)
-    device.game.tick()
+    device.game.tick(), device.game.tick()
     device.sharing.turn_off(), device.run(100)
     assert len(device.server.events) == 100
 
@@ -192,9 +177,11 @@ def test_choosing_another_server_sends_it_the_rest_of_a_long_backlog(device):
     for _ in range(101):
         win(device.game)
     device.sharing.turn_on(send_earlier=True)
-    device.game.tick()
+    device.game.tick(), device.game.tick()
+    other = device.network.server = StatisticsServer()
     device.sharing.turn_on(ELSEWHERE, send_earlier=True), device.run(100)
-    assert [request.url for request in device.server.requests] == [f"{ADDRESS}/events", f"{ELSEWHERE}/events"]
+    assert (len(device.server.events), len(other.events)) == (100, 1)
+    assert all(request.url.startswith(ELSEWHERE) for request in other.requests)
 
 
 def test_turning_off_stops_publishing_to_a_broker_without_waiting_for_a_frame(device):
@@ -297,18 +284,18 @@ def test_a_small_field_has_no_percentage():
 def test_forget_me_erases_every_id_the_player_has_had_and_can_be_tried_again(sharer):
     win(sharer.game), sharer.run(), sharer.sharing.reset_player_id()
     win(sharer.game), sharer.run(), win(sharer.game)
-    player, told = sharer.game.settings.player_id, []
+    player, told = sharer.sharing.player_id, []
 
     sharer.network.online = False
     sharer.sharing.forget_me(told.append), sharer.run()
     assert "not been erased" in told[0]
-    assert (sharer.sharing.is_on, sharer.game.settings.player_id) == (False, player)
+    assert (sharer.sharing.is_on, sharer.sharing.player_id) == (False, player)
 
     sharer.network.online = True
     sharer.sharing.forget_me(told.append), sharer.run(100)
     assert "erased 2 games" in told[1]
     assert (sharer.server.events, sharer.server.players, sharer.game.record().won) == ({}, {}, 3)
-    assert sharer.game.settings.player_id != player
+    assert sharer.sharing.player_id != player
 
 
 def test_forget_me_reaches_back_through_several_resets(sharer):
@@ -326,7 +313,7 @@ def test_forget_me_claims_no_erasure_that_the_server_did_not_confirm(sharer):
 
 
 def test_forget_me_tells_nothing_to_a_built_in_server_that_was_never_agreed_to(device):
-    with pytest.raises(SharingError, match="has not shared"):
+    with pytest.raises(SharingError, match="sent nothing"):
         device.sharing.forget_me(print)
     device.run()
     assert device.server.requests == []

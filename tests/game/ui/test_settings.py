@@ -8,7 +8,7 @@ from strata_events.http.protocol import Response
 from strata_game.ui.events import FileChosen, Message, Typed
 from tests.support.player import Player
 from tests.support.sessions import BOARD, entries
-from tests.support.statistics_server import FakeNetwork
+from tests.support.statistics_server import ADDRESS, FakeNetwork
 from tests.support.tour import win
 
 
@@ -50,7 +50,7 @@ def test_the_question_says_what_is_sent_to_whom_and_is_asked_only_once(winner, s
 
 
 def test_agreeing_sends_the_win_and_shows_how_everyone_did(winner, server):
-    winner.press("How others did", "Yes, share")
+    winner.press("How others did", "Yes, send")
     winner.wait(3)
     assert len(server.events) == 1
     assert "Better than 71% of 412. Rank 37." in winner.words
@@ -61,7 +61,7 @@ def test_agreeing_sends_the_win_and_shows_how_everyone_did(winner, server):
 
 
 def test_the_results_offer_a_name_to_a_player_who_has_none(winner):
-    winner.press("How others did", "Yes, share", "Set a name")
+    winner.press("How others did", "Yes, send", "Set a name")
     winner.app.handle(Typed("Ada"))
     winner.press("Save")
     assert (winner.scene, winner.game.settings.nickname) == ("Results", "Ada")
@@ -69,7 +69,7 @@ def test_the_results_offer_a_name_to_a_player_who_has_none(winner):
 
 
 def test_a_player_with_no_name_finds_their_own_row(winner, server):
-    winner.press("How others did", "Yes, share")
+    winner.press("How others did", "Yes, send")
     answer = json.loads(server.answer(server.requests[-1]).body)
     answer["you"] = {"rank": 2, "turns": 4, "betterThan": 0.99, "unranked": None}
     server.interruption = Response(200, {}, json.dumps(answer).encode())
@@ -78,7 +78,7 @@ def test_a_player_with_no_name_finds_their_own_row(winner, server):
 
 
 def test_enter_on_a_phones_keyboard_does_not_put_keys_on_the_buttons(winner):
-    winner.press("How others did", "Yes, share")
+    winner.press("How others did", "Yes, send")
     winner.click(winner.place_of("Set a name"), touch=True)
     winner.key("A", "enter")
     assert (winner.scene, "Esc" in winner.words) == ("Results", False)
@@ -87,7 +87,7 @@ def test_enter_on_a_phones_keyboard_does_not_put_keys_on_the_buttons(winner):
 
 
 def test_a_player_with_no_rank_is_told_why(winner, server):
-    winner.press("How others did", "Yes, share")
+    winner.press("How others did", "Yes, send")
     answer = json.loads(server.answer(server.requests[-1]).body)
     answer["you"] = {"rank": None, "turns": 4, "betterThan": None, "unranked": "The leaderboard had closed."}
     server.interruption = Response(200, {}, json.dumps(answer).encode())
@@ -95,11 +95,51 @@ def test_a_player_with_no_rank_is_told_why(winner, server):
     assert "leaderboard had closed" in winner.words
 
 
-def test_offline_the_results_are_simply_absent(winner, network):
+def test_with_the_server_away_the_results_say_that_the_game_waits(winner, network):
     network.online = False
-    winner.key("o", "y", "escape")
+    winner.press("How others did", "Yes, send")
     winner.wait(3)
-    assert (winner.scene, "How others did" in winner.words) == ("Won", False)
+    assert all(words in winner.words for words in ("waiting to be sent", "cannot be reached"))
+    network.online = True
+    winner.wait(65)
+    assert ("waiting" in winner.words, "Rank 37" in winner.words) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("counted_as", "marked"), [(None, []), ("lost", ["no link"]), ("helped", ["helped"]), ("won", ["5"])]
+)
+def test_a_bar_includes_the_player_only_if_the_server_counts_them_in_it(winner, server, counted_as, marked):
+    winner.press("How others did", "Yes, send")
+    answer = json.loads(server.answer(server.requests[-1]).body)
+    answer["you"] = {"rank": None, "turns": 5, "betterThan": None, "unranked": "No.", "countedAs": counted_as}
+    server.interruption = Response(200, {}, json.dumps(answer).encode())
+    winner.wait(65)
+    assert [line.split(":")[0] for line in winner.app.outline().text if "including you" in line] == marked
+
+
+def test_the_results_say_what_is_taken_on_trust_and_link_to_their_page(winner):
+    winner.press("How others did", "Yes, send", "Web page")
+    assert "players' word" in winner.words
+    assert winner.platform.opened == [
+        f"{ADDRESS}/daily?date=2027-03-09&rules={winner.session.setup.puzzle.rules}"
+    ]
+
+
+def test_going_back_from_the_question_is_no_answer(winner, home, network):
+    winner.press("How others did")
+    assert all(words in winner.words for words in ("anyone can see", "nickname", "your time"))
+    assert "share" not in winner.words.lower()
+    winner.key("escape")
+    assert winner.scene == "Won"
+    assert Player(home, network=network).game.sharing.should_ask
+
+
+def test_a_reset_of_the_player_id_asks_first(player):
+    before = player.game.sharing.player_id
+    player.key("escape", "o", "i", "r")
+    assert (player.scene, player.game.sharing.player_id) == ("Question", before)
+    player.press("Reset")
+    assert player.game.sharing.player_id != before
 
 
 def test_forget_me_asks_first_and_then_says_what_was_erased(winner, server):
@@ -111,21 +151,40 @@ def test_forget_me_asks_first_and_then_says_what_was_erased(winner, server):
     assert "1 game" in winner.words
 
 
-def test_a_typed_address_is_checked_and_used_only_after_agreeing(player):
-    player.key("escape", "o", "a", *"http://example.net", "enter")
-    assert (player.scene, "https" in player.app.outline().announcement) == ("ServerEntry", True)
-    player.app.handle(Typed("example.net", replaces=True))
+def enter_server(player, address):
+    player.press("Settings", "Server")
+    player.app.handle(Typed(address, replaces=True))
     player.key("enter")
-    assert ("https://example.net" in player.words, player.game.sharing.is_on) == (True, False)
+    player.wait(2)
+
+
+@pytest.mark.parametrize(
+    "end",
+    ["", "/#daily=2027-03-09", "/index.html#board=13000-001AX", "/daily", "/Daily/?date=2027-03-09&rules=2"],
+)
+def test_a_link_to_the_game_or_its_results_stands_for_the_server(home, network, server, end):
+    player = Player(home, network=network)
+    enter_server(player, f" elsewhere.example/game{end}")
+    assert not player.game.sharing.is_on
+    assert [(each.method, "Authorization" in each.headers) for each in server.requests] == [("GET", False)]
     player.press("Turn on")
-    assert (player.game.sharing.recipient, player.game.sharing.is_on) == ("https://example.net", True)
+    assert player.game.sharing.recipient == "https://elsewhere.example/game"
+
+
+@pytest.mark.parametrize(
+    ("address", "words"), [("http://example.net", "https://"), ("example.net/blog", "No statistics server")]
+)
+def test_an_address_that_is_no_servers_cannot_be_turned_on(home, network, address, words):
+    player = Player(home, network=network)
+    enter_server(player, address)
+    assert (words in player.words, "DSN" in player.words, "Turn on" in player.words) == (True, False, False)
 
 
 @pytest.mark.parametrize(
     ("choice", "sent"), [("Turn on, and send 1", 1), ("Turn on for new", 0), ("Turn off", 0)]
 )
 def test_settings_ask_about_earlier_games(winner, server, choice, sent):
-    winner.key("escape", "escape", "o", "h")
+    winner.key("escape", "escape", "escape", "o", "h")
     winner.press(choice)
     winner.wait(2)
     assert len(server.events) == sent

@@ -28,7 +28,7 @@ def test_a_game_played_offline_is_counted_once_and_ranked(chromium, site, host, 
         visitor.page.goto(daily.link(listener.url))
         visitor.wait_until_playable()
         win_the_daily(visitor, daily)
-        visitor.press("How others did", "Yes, share")
+        visitor.press("How others did", "Yes, send")
         visitor.sees("will appear here")
         assert store.ids() == []
 
@@ -50,7 +50,7 @@ def test_a_game_played_offline_is_counted_once_and_ranked(chromium, site, host, 
         visitor.press("How others did")
         visitor.sees(listener.url)
         assert requests == []
-        visitor.press("Yes, share")
+        visitor.press("Yes, send")
         visitor.sees("Rank 2")
         assert len(store.ids()) == 2
 

@@ -37,5 +37,8 @@ class Browser:
     def save_file(self, name: str, content: bytes) -> None:
         self._tell(("saveFile", name, content))
 
+    def open_link(self, url: str) -> None:
+        self._tell(("openLink", url))
+
     def choose_file(self) -> None:
         self._tell(("chooseFile",))

@@ -1,5 +1,6 @@
 """What the desktop does for the screens: sound, the clipboard and files."""
 
+import threading
 import time
 from collections.abc import Callable
 from io import BytesIO
@@ -49,6 +50,18 @@ class Desktop:
     def save_file(self, name: str, content: bytes) -> None:
         # The time in the name keeps a new export from replacing an older one, which may be a backup.
         self._write(self._folder / "exports" / f"{time.strftime('%Y%m%d-%H%M%S')}-{name}", content)
+
+    def open_link(self, url: str) -> None:
+        import webbrowser  # It is slow to load, and seldom needed.
+
+        def open_or_tell() -> None:
+            if not webbrowser.open(url):
+                self.messages.append(
+                    Message(f"No browser could be opened. The page is at {url}", warning=True)
+                )
+
+        # Some browsers return only when they are closed.
+        threading.Thread(target=open_or_tell, daemon=True).start()
 
     def choose_file(self) -> None:
         # pygame has no file dialog, but a window can take a dropped file at any time.

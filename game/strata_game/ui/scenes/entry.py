@@ -102,9 +102,9 @@ class NicknameEntry(Entry):
     title, verb = "Nickname", "Save"
     keys, longest = f"{string.ascii_uppercase}{string.digits}-_.", NICKNAME_LENGTH
     prompt = (
-        "If you share, this names you on leaderboards from your next game. Leave it empty to be anonymous."
+        "If you send your games, anyone can see this name in the results. Leave it empty to be anonymous."
     )
 
     def accept(self) -> Next:
-        self.game.change_settings(nickname=nicknames.clean(self.text) or "")
+        self.game.sharing.rename(nicknames.clean(self.text) or "")
         return Go.BACK

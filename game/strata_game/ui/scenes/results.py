@@ -1,24 +1,47 @@
 """How everyone did on a daily."""
 
+from functools import partial
+
 from strata_game.game import Game
 from strata_game.play.result import minutes_and_seconds, pluralize
 from strata_game.play.session import Session
-from strata_game.telemetry.results import DailyResults
+from strata_game.play.setups import Setup
+from strata_game.telemetry.results import ON_TRUST, DailyResults
 from strata_game.ui import theme
 from strata_game.ui.geometry import Box
 from strata_game.ui.platform import Platform
 from strata_game.ui.scenes.entry import NicknameEntry
 from strata_game.ui.scenes.scene import Scene
+from strata_game.ui.scenes.sharing import Invitation, Sending
 from strata_game.ui.widgets.layouts import Menu
 from strata_game.ui.widgets.page import Button, Page
 
 _BARS_OF_WINS = 5
+_WAITING = "Your result is waiting to be sent."
+
+
+def results_button(scene: Scene, session: Session) -> Button | None:
+    """The way to a daily's results, if there can be any. It asks for consent first where that is needed."""
+    sharing, results = scene.game.sharing, scene.opener(Results, session)
+    if not (session.setup.daily_date and sharing.server and (sharing.is_on or sharing.is_undecided)):
+        return None
+    return Button("How others did", results if sharing.is_on else scene.opener(Invitation, results), ("o",))
+
+
+def results_line(game: Game, setup: Setup) -> str | None:
+    """Where the player stands in a daily, in a few words."""
+    results = game.results(setup)
+    if not (results and results.you) and setup.daily_date and game.sharing.is_held_up(setup.daily_date):
+        return _WAITING
+    if results and results.you and not results.you.rank:  # The reason is too long for one line.
+        return f"{results.entrants:,} played. You are not ranked."
+    return results.standing if results else None
 
 
 class Results(Scene):
     def __init__(self, game: Game, platform: Platform, session: Session) -> None:
         super().__init__(game, platform)
-        self._session, self._setup = session, session.setup
+        self._setup = session.setup
         self.wake()
 
     def wake(self) -> None:
@@ -26,29 +49,41 @@ class Results(Scene):
         self.due = self.platform.now() + 2
 
     def compose(self, page: Page) -> None:
-        results = self.game.results(self._setup)
-        is_anonymous = results and not self.game.settings.nickname
-        buttons = [Button("Set a name", self.opener(NicknameEntry), ("n",))] if is_anonymous else []
-        menu = Menu(page, self._setup.series, buttons, two_columns=page.wide)
+        sharing, results = self.game.sharing, self.game.results(self._setup)
+        menu = Menu(page, self._setup.series, self._buttons(results), two_columns=page.wide)
+        is_waiting = results_line(self.game, self._setup) == _WAITING
         if results is None:
-            is_on = self.game.sharing.is_on
-            absent = (
-                "The results will appear here when the server has answered."
-                if is_on
-                else "Turn on sharing in Settings to see how others did."
-            )
-            page.announcement = absent
-            menu.paragraph(absent, 15, theme.QUIET)
+            page.announcement = "The results will appear here when the server has answered."
+            if is_waiting:
+                page.announcement = f"{_WAITING} It is safe here, and the game will keep trying."
+            elif not sharing.is_on:
+                page.announcement = "You see how others did once you send your own games."
+            menu.paragraph(page.announcement, 15)
+            if is_waiting or self.game.settings.erased:
+                menu.paragraph(sharing.status(), 13, theme.QUIET)
             return
-        page.announcement = results.standing
-        menu.paragraph(results.standing, 16, theme.GOLD, gap=6)
+        page.announcement = f"{results.standing} {_WAITING}" if is_waiting else results.standing
+        menu.paragraph(page.announcement, 16, theme.GOLD, gap=6)
+        page.paragraph(menu.take_last(30 if page.low else 16), ON_TRUST, 11, theme.QUIET, "centre")
         chart = min(340, menu.room.height) if page.low or page.wide else 0.36 * menu.room.height
-        _spread(page, menu.take(chart), results, self._session)
+        _spread(page, menu.take(chart), results)
         menu.next_column()
         _leaders(page, menu.room, results)
 
+    def _buttons(self, results: DailyResults | None) -> list[Button]:
+        sharing, nickname = self.game.sharing, self.game.settings.nickname
+        if not sharing.is_on:
+            return [Button("Send games", self.opener(Sending), ("s",))]
+        buttons = [
+            Button("Rename" if nickname else "Set a name", self.opener(NicknameEntry, nickname), ("n",))
+        ]
+        if results and (server := sharing.server):
+            link = f"{server.url}daily?date={self._setup.daily_date}&rules={self._setup.puzzle.rules}"
+            buttons.append(Button("Web page", partial(self.platform.open_link, link), ("w",)))
+        return buttons
 
-def _spread(page: Page, box: Box, results: DailyResults, session: Session) -> None:
+
+def _spread(page: Page, box: Box, results: DailyResults) -> None:
     """A bar for each length of win, and one each for helped wins and for games with no link."""
     longest = max(results.wins_by_turns, default=0)
     last = min(max(longest, results.par + 2), results.par + _BARS_OF_WINS - 1)
@@ -61,9 +96,8 @@ def _spread(page: Page, box: Box, results: DailyResults, session: Session) -> No
         bars[name(turns)] = bars.get(name(turns), 0) + wins
     bars |= {"helped": results.helped_wins, "no link": results.failed + results.abandoned}
     own = None
-    # Only a first attempt counts, and the server says how it ended only if it is ranked.
-    if results.you and (results.you.rank or session.attempt == 1):
-        own = "helped" if session.helped and not results.you.rank else name(results.you.turns)
+    if you := results.you:
+        own = {"won": name(you.turns), "helped": "helped", "lost": "no link"}.get(you.counted_as or "")
     page.label(box.cut_bottom(15, gap=0), f"Pulses to win (par {results.par})", 11, theme.QUIET, "centre")
     for place, (label, count) in zip(box.split(len(bars), gap=4), bars.items(), strict=True):
         colour = theme.GOLD if label == own else theme.QUIET

@@ -5,7 +5,7 @@ from functools import partial
 
 from strata_game.game import Game
 from strata_game.play.result import pluralize
-from strata_game.telemetry.consent import WHAT_IS_SENT, WHAT_YOU_GET, name_of
+from strata_game.telemetry.consent import WHAT_IS_PUBLIC, WHAT_IS_SENT, WHAT_YOU_GET, name_of
 from strata_game.ui import theme
 from strata_game.ui.navigation import Action, BackThen, Go, Next
 from strata_game.ui.platform import Platform
@@ -16,7 +16,7 @@ from strata_game.ui.widgets.page import Button, Page
 
 
 class Invitation(Scene):
-    """The one question that the game asks by itself. No answer is the default, so a stray key gives none."""
+    """The one question that the game asks by itself. Going back is no answer, and neither is a stray key."""
 
     def __init__(self, game: Game, platform: Platform, then: Action) -> None:
         super().__init__(game, platform)
@@ -24,32 +24,45 @@ class Invitation(Scene):
         game.sharing.note_asked()
 
     def compose(self, page: Page) -> None:
-        menu = Menu(page, "Share your games?", buttons=1)
-        no = Button("No, thanks", BackThen(self._then), ("escape",))
-        menu.buttons(Button("Yes, share", BackThen(self._agree), ("y",)), back=no)
+        no = Button("No, thanks", BackThen(self._decline))
+        menu = Menu(page, "Send your games?", [no, Button("Yes, send", BackThen(self._agree), ("y",))])
         _explain(menu, self.game.sharing.recipient)
         note = "Games that you have already finished are sent too. You can stop, or erase them, in Settings."
         menu.paragraph(note, 13, theme.QUIET)
+
+    def _decline(self) -> Next:
+        self.game.sharing.decline()
+        return self._then()
 
     def _agree(self) -> Next:
         self.game.sharing.turn_on(send_earlier=True)
         return self._then()
 
 
-class Sharing(Scene):
-    """Turns sharing on or off. If the player has just typed an address, that is the one on offer."""
+class Sending(Scene):
+    """Turns sending on or off. A typed address is on offer once a server has answered there."""
 
-    def __init__(self, game: Game, platform: Platform, address: str | None = None) -> None:
+    def __init__(self, game: Game, platform: Platform, typed: str | None = None) -> None:
         super().__init__(game, platform)
-        self._address = address
+        self._address: str | None = None
+        self._doubt = "Looking for the server..." if typed else ""
+        if typed:
+            game.sharing.check_address(typed, self._checked)
         self.wake()
+
+    def _checked(self, found: str | Exception) -> None:
+        self._address, self._doubt = (found, "") if isinstance(found, str) else (None, str(found))
 
     def wake(self) -> None:
         """Delivery goes on meanwhile, so look at it again now and then."""
         self.due = self.platform.now() + 1
 
     def compose(self, page: Page) -> None:
-        sharing, menu, choices = self.game.sharing, Menu(page, "Sharing"), self._choices()
+        sharing, menu, choices = self.game.sharing, Menu(page, "Send games"), self._choices()
+        if self._doubt:
+            page.announcement = self._doubt
+            menu.paragraph(self._doubt, 15, theme.GOLD)
+            return
         refused = "".join(
             f" {pluralize(count, 'game')} refused: {why}" for count, why in sharing.refusals()[:1]
         )
@@ -89,7 +102,7 @@ class Sharing(Scene):
 class ServerEntry(Entry):
     title, verb, kind = "Server", "Next", "url"
     keys, longest = f"{string.ascii_lowercase}{string.digits}.-:/", 500
-    prompt = "The address of a statistics server, such as https://games.example.org. Nothing is sent yet."
+    prompt = "The address of a statistics server, such as https://games.example.org, or a link to its game."
 
     def __init__(self, game: Game, platform: Platform) -> None:
         server = game.sharing.server
@@ -98,7 +111,7 @@ class ServerEntry(Entry):
     def accept(self) -> Next:
         if not self.text.strip():
             return Go.BACK
-        return BackThen(self.opener(Sharing, self.game.sharing.choose(self.text)))
+        return BackThen(self.opener(Sending, self.game.sharing.choose(self.text)))
 
 
 class ForgetMe(Scene):
@@ -113,18 +126,18 @@ class ForgetMe(Scene):
             menu.paragraph(self._outcome, 15, theme.GOLD)
         elif may_ask:
             menu.paragraph(
-                f"This erases every game that you have shared with {sharing.recipient}, "
-                "and your nickname there. It cannot be undone."
+                f"This erases every game that you have sent to {sharing.recipient}, "
+                "under any player id that this save has had, and your nickname there. It cannot be undone."
             )
             menu.paragraph(
-                "It also turns sharing off. Your own record, streak and campaign stay on this device."
+                "It also turns sending off. Your own record, streak and campaign stay on this device."
             )
         else:
             menu.paragraph(
-                "You have not shared with a statistics server, so there is nothing to erase there."
+                "You have sent nothing to a statistics server, so there is nothing to erase there."
             )
             menu.paragraph(
-                "If you sent games straight to a broker, give your player id to whoever runs the statistics.",
+                "If your games reached one in another way, give your player id to whoever runs it.",
                 colour=theme.QUIET,
             )
 
@@ -137,7 +150,8 @@ class ForgetMe(Scene):
 
 
 def _explain(menu: Menu, recipient: str | None) -> None:
-    size, gap = (15, 12) if menu.room.height > 420 else (13, 4)
+    size, gap = (15, 10) if menu.room.height > 500 else (13, 4) if menu.room.height > 330 else (12, 2)
     menu.section("Where your games go", recipient or "No server is set.", size, gap)
     menu.section("What you get", WHAT_YOU_GET, size, gap)
+    menu.section("What is public", WHAT_IS_PUBLIC, size, gap)
     menu.section("What is sent", WHAT_IS_SENT, size, gap)

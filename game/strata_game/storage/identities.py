@@ -1,0 +1,113 @@
+"""Who the player is to a statistics server, and who they have been.
+
+A server binds a player id to the first secret that it sees with it. Each server is given a secret of its own,
+made from a key that never leaves the save, so that no server can pose as the player at another.
+"""
+
+import os
+import sqlite3
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, TypeAlias
+
+Status: TypeAlias = Literal["current", "joined", "given up"]
+"""A `joined` id was met in an import, and is the same player as the current one. One that was `given up`, by
+a reset or an erasure, is kept only so that it can still be erased."""
+
+_IS_SOUND = " AND ".join(
+    f"typeof({name}) = 'text' AND length({name}) BETWEEN 1 AND 128 AND {name} NOT GLOB '*[^!-~]*'"
+    for name in ("player_id", "key")
+)
+
+
+@dataclass(frozen=True)
+class Identity:
+    player_id: str
+    key: str = field(repr=False)
+
+
+class OldSecret(NamedTuple):
+    """A secret from a save of format 2, which showed the same one to any server. Now only one is shown it."""
+
+    secret: str
+    player_id: str | None
+    """That format did not keep the ids that were reset."""
+    server: str | None
+    """An export does not say which server was in use. It is then the first that the player sends to."""
+
+
+class Identities:
+    """The methods that write expect to be inside a transaction."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    @property
+    def current(self) -> Identity:
+        if not (found := self.having("current")):
+            raise sqlite3.DatabaseError("it names no player")
+        return found[0]
+
+    def having(self, *statuses: Status) -> list[Identity]:
+        """The one that changed last comes first."""
+        query = f"SELECT player_id, key, status FROM identities WHERE {_IS_SOUND} ORDER BY rowid DESC"
+        return [Identity(*names) for *names, status in self._db.execute(query) if status in statuses]
+
+    def put(self, identity: Identity, status: Status) -> None:
+        self._db.execute(
+            "REPLACE INTO identities VALUES (?, ?, ?)", (identity.player_id, identity.key, status)
+        )
+
+    def start_afresh(self) -> None:
+        """Give up every id for a new one, which is wholly random and so says nothing about the player."""
+        self._db.execute("UPDATE identities SET status = 'given up'")
+        self.put(Identity(os.urandom(16).hex(), new_key()), "current")
+
+    def merge(self, other: "Identities") -> None:
+        """Become one player with another save, unless either has given up the other's id.
+
+        The other device does not hear of this, so it is this one that changes its id.
+        """
+        ours, theirs = self.current, other.current
+        known = {each.player_id for each in self.having("current", "joined", "given up")}
+        gone_here, gone_there = (side._ids_given_up() for side in (self, other))
+        if theirs.player_id in gone_here:
+            gone_here |= {each.player_id for each in other.having("joined")} - known
+        elif ours.player_id in gone_there:
+            gone_there |= known
+        gone = gone_here | gone_there
+        current = theirs if theirs.player_id not in known or ours.player_id in gone else ours
+        for side in (self, other):
+            for each in side.having("current", "joined", "given up"):
+                self.put(each, "given up" if each.player_id in gone else "joined")
+        self.put(current, "current")
+        for secret in other.old_secrets():
+            self.keep_old_secret(secret)
+
+    def secret_of(self, identity: Identity, server: str) -> str:
+        for secret, player_id, shown_to in self.old_secrets():
+            if (player_id, shown_to) == (identity.player_id, server):
+                return secret
+        import hmac  # It is slow to load, and most players' first frame has no need of it.
+
+        return hmac.digest(identity.key.encode(), f"{identity.player_id} {server}".encode(), "sha256").hex()
+
+    def old_secrets(self) -> list[OldSecret]:
+        query = "SELECT secret, player_id, server FROM old_secrets WHERE typeof(secret) = 'text'"
+        return list(map(OldSecret._make, self._db.execute(f"{query} AND secret NOT GLOB '*[^!-~]*'")))
+
+    def keep_old_secret(self, secret: OldSecret) -> None:
+        self._db.execute(
+            """INSERT INTO old_secrets VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET
+            player_id = coalesce(player_id, excluded.player_id),
+            server = coalesce(server, excluded.server)""",
+            secret,
+        )
+
+    def _ids_given_up(self) -> set[str]:
+        """An id can have two keys, if two devices upgraded their saves apart, and lives while either does."""
+        in_use = {each.player_id for each in self.having("current", "joined")}
+        return {each.player_id for each in self.having("given up")} - in_use
+
+
+def new_key() -> str:
+    return os.urandom(32).hex()

@@ -1,0 +1,39 @@
+"""From what a player typed or pasted to the address of a statistics server."""
+
+import re
+
+from strata_events import BrokerError, Dsn
+from strata_events.http.protocol import Exchange
+from strata_game.errors import SharingError
+from strata_game.telemetry.consent import Consent, name_of
+from strata_game.telemetry.results import fetch_results
+from strata_rules.rulesets import FIRST_DAY, daily_rules
+
+_PAGE = re.compile(r"(?<!/)/(daily|index\.html)/*(?=$|\?)", re.IGNORECASE)
+
+
+def find_server(consent: Consent, typed: str) -> tuple[Dsn, Exchange[str]]:
+    """An exchange that gives the address to use, and tells the server nothing about the player.
+
+    A link to the game, or to the page of results, stands for its server. Both steps raise `SharingError`.
+    """
+    address = consent.choose(typed)
+    dsn = consent.parse(address)
+
+    def trying() -> Exchange[str]:
+        if not dsn.url:
+            return address
+        for candidate in dict.fromkeys([_PAGE.sub("", address), address]):
+            try:
+                yield from check_server(consent.parse(candidate))
+                return candidate
+            except BrokerError as error:
+                fault = error
+        raise SharingError(f"No statistics server answered at {name_of(dsn)}. {fault}")
+
+    return dsn, trying()
+
+
+def check_server(server: Dsn) -> Exchange[None]:
+    """Raises `BrokerError` unless a statistics server answers there. Every one knows the first daily."""
+    yield from fetch_results(server, FIRST_DAY, daily_rules(FIRST_DAY).version)
