@@ -81,3 +81,4 @@ def _upgrade(database: Database, create: bool, show_progress: ShowProgress) -> N
     database.migrate(create=create)
     if (waiting := upgrade.sessions_to_move(database)) is not None:
         show_progress("Upgrading the store", upgrade.move_sessions(database), waiting)
+    show_progress("Upgrading the summaries", upgrade.rebuild_summaries(database, only_outdated=True), None)

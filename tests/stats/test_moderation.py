@@ -16,7 +16,7 @@ def test_a_flood_goes_by_its_arrival_and_spares_those_who_had_played_before(data
     take(database, daily_win(DAY, "later"), at=NOON + timedelta(minutes=6))
 
     def names():
-        return sorted(place.player_name for place in daily(database, DAY, DAY).leaderboard)
+        return sorted(place.player_name for place in daily(database, DAY, NOON).leaderboard)
 
     said = stats("remove-flood", "--around", flood[0].message_id, "--dry-run").stdout
     assert "Would remove sessions: 20; their players: 20" in said
@@ -70,7 +70,7 @@ def test_a_dry_run_shows_the_times_that_part_a_flood_from_honest_newcomers(datab
         ("2027-01-02 12:00:02", "2027-01-02 12:00:02", "1", "late"),
     ]
     stats("remove-flood", "--from", waves[1][0], "--to", waves[2][1])
-    left = {place.player_name for place in daily(database, DAY, DAY).leaderboard}
+    left = {place.player_name for place in daily(database, DAY, NOON).leaderboard}
     assert left == {"early", "late", "regular"}
 
 

@@ -14,7 +14,7 @@ from strata_stats.ingest import verify
 from strata_stats.reports.results import results
 from strata_stats.store.engine.database import Database
 from strata_stats.store.players.players import hash_id
-from tests.support.messages import SIX, daily_win, envelope
+from tests.support.messages import LATER, SIX, daily_win, envelope
 from tests.support.old_store import make_tables_of_1_0
 from tests.support.programs import ROOT, dying
 
@@ -69,7 +69,7 @@ def test_a_store_and_an_export_from_release_2_0_open_whole(stats, home, released
     figures = {"sessions": 5, "players": 3, "verified": 3, "mismatches": 1, "deadLetters": 3}
     assert stats.report().items() > figures.items()
     with closing(Database(f"sqlite:///{store}")) as database:
-        daily = results(database, day := date(2027, 1, 4), day, 2, hash_id("the secret of Zoë's game"))
+        daily = results(database, date(2027, 1, 4), LATER, 2, hash_id("the secret of Zoë's game"))
     assert ([leader.name for leader in daily.top], daily.you.rank) == (["Zoë", None], 1)
     said = stats.store(envelope("pruned"), envelope(playerId="left"), envelope(playerId="someone-who-left"))
     assert said.startswith("0 stored, 1 duplicate, 0 dead, 2 erased")
@@ -139,3 +139,15 @@ def test_a_damaged_row_does_not_stop_the_upgrade(stats, released):
             )
     assert stats.report()["sessions"] == 3
     assert [letter["messageId"] for letter in stats.letters()] == ["bad", None, "six"]
+
+
+def test_the_upgrade_judges_the_leaderboards_of_2_0_again(stats, home):
+    home.mkdir()
+    path = shutil.copy(ROOT / "tests/formats/statistics-0002.sqlite3", home / "statistics.sqlite3")
+    with closing(sqlite3.connect(path)) as store, store:
+        for table in ("daily_entries", "daily_tallies"):
+            store.execute(f"UPDATE {table} SET standing = 'late' WHERE standing = 'ranked'")
+    assert "Upgrading" in stats("report").stderr
+    with closing(Database(f"sqlite:///{path}")) as database:
+        assert len(results(database, date(2027, 1, 4), LATER, 2).top) == 2
+    assert "Upgrading" not in stats("report").stderr

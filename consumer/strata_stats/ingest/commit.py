@@ -70,7 +70,7 @@ def _commit_together(database: Database, arrivals: Sequence[Arrival]) -> list[Re
     with database.writing() as connection:
         receipts = _judge_all(connection, arrivals)
         new, dead, repeats = [], [], 0
-        to_ms = lru_cache(maxsize=1)(times.to_ms)  # A batch from the queue arrives all at once.
+        to_ms = lru_cache(maxsize=1)(times.to_ms)  # Most events share their time with the one before.
         for status, arrival in receipts:
             if status is Status.DUPLICATE:
                 repeats += 1

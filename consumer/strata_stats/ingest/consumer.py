@@ -12,6 +12,7 @@ from strata_stats.errors import StoreUnavailableError
 from strata_stats.ingest.commit import collector_paused, commit
 from strata_stats.ingest.examine import examine
 from strata_stats.ingest.monitor import Monitor
+from strata_stats.ingest.stamps import arrival_times
 from strata_stats.store.engine.database import Database
 
 
@@ -30,8 +31,9 @@ def consumer(dsn: str, database: Database, signer: Signer | None, monitor: Monit
     @worker.batch_handler
     @collector_paused()
     def store(batch: list[Envelope]) -> None:
-        started, now = time.perf_counter(), times.now()
-        receipts = commit(database, [examine(envelope, now, signer) for envelope in batch])
+        started = time.perf_counter()
+        arrived = zip(batch, arrival_times(database, batch, times.now()), strict=True)
+        receipts = commit(database, [examine(envelope, at, signer) for envelope, at in arrived])
         monitor.committed(receipts, time.perf_counter() - started)
 
     return worker

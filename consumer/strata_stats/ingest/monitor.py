@@ -42,7 +42,7 @@ class Monitor(Observer):
         self._batch = Histogram(
             "strata_batch_seconds", "Time to check and commit a batch.", registry=registry
         )
-        self._lag = Gauge("strata_lag_seconds", "The last event's age when it arrived.", registry=registry)
+        self._lag = Gauge("strata_lag_seconds", "The last event's age when it was stored.", registry=registry)
         for status in Status:
             self._messages.labels(status)
 
@@ -91,8 +91,8 @@ class Monitor(Observer):
             for start in range(0, len(described), _MESSAGES_PER_LINE):
                 write(status.value, messages=described[start : start + _MESSAGES_PER_LINE])
         if by_status[Status.STORED] and isinstance(last := by_status[Status.STORED][-1], Accepted):
-            received_ms = times.to_ms(last.received_at)
-            if lag_ms := received_ms - believed_ms(last.received.message.completed_at, received_ms):
+            now_ms = times.to_ms(times.now())
+            if lag_ms := now_ms - believed_ms(last.received.message.completed_at, now_ms):
                 self._lag.set(max(0, lag_ms) / 1000)
 
 

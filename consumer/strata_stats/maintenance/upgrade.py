@@ -60,10 +60,10 @@ def verify_again(database: Database) -> Iterator[int]:
                 database.give_way()
 
 
-def rebuild_summaries(database: Database) -> Iterator[int]:
-    """Make every summary afresh from the sessions. Yields each day's number of sessions."""
+def rebuild_summaries(database: Database, *, only_outdated: bool = False) -> Iterator[int]:
+    """Make the summaries afresh from the sessions. Yields each day's number of sessions."""
     with database.reading() as connection:
-        days = sessions.days(connection)
+        days = sessions.outdated_days(connection) if only_outdated else sessions.days(connection)
     since_pause = 0
     for day in days:
         with database.exclusive() as connection:

@@ -13,10 +13,9 @@ from strata_stats.reports.position import Position, position
 from strata_stats.store.engine.database import Connection, Database
 from strata_stats.store.players import hidden_names
 from strata_stats.store.summaries import leaderboard
+from strata_stats.store.summaries.entries import UNHELPED_WINS, is_closed
 
 PLACES = 100
-
-UNHELPED_WINS = ("ranked", "late", "too-fast")
 
 
 class Placing(Figures):
@@ -51,24 +50,24 @@ class Daily(Spread):
     par: int
     board: Position
     solution: list[str] | None
-    """Hidden until the day is over."""
+    """Hidden until the leaderboard closes."""
     ranked: int
     """The length of the whole leaderboard."""
     leaderboard: list[Placing]
-    """It closes as the day ends, before the solution is shown. What arrives later counts, but has no rank."""
+    """It closes an hour after the day. What arrives later counts, but has no rank."""
 
 
 def daily(
     database: Database,
     day: dt.date,
-    today: dt.date,
+    now: dt.datetime,
     rules_version: int | None = None,
     *,
     offset: int = 0,
     limit: int = PLACES,
 ) -> Daily:
     """Raises a `RulesError` if there is no such daily, or not yet."""
-    rules = rules_of(day, today, rules_version)
+    rules = rules_of(day, now.date(), rules_version)
     dealt, key = rules.daily(day), leaderboard.Daily(times.to_day(day), rules.version)
     with database.reading() as connection:
         tallies = leaderboard.tallies(connection, key)
@@ -83,7 +82,7 @@ def daily(
         code=dealt.puzzle.code,
         par=dealt.par,
         board=position(dealt.puzzle.board),
-        solution=name_cells(dealt.solution.moves) if day < today else None,
+        solution=name_cells(dealt.solution.moves) if is_closed(day, now) else None,
         ranked=sum(count for (standing, _), count in tallies.items() if standing == "ranked"),
         leaderboard=places,
     )

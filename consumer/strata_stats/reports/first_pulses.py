@@ -12,6 +12,7 @@ from strata_stats.reports.base import Figures, Rate
 from strata_stats.reports.daily import rules_of
 from strata_stats.store.engine.database import Database
 from strata_stats.store.queries import lookups
+from strata_stats.store.summaries.entries import is_closed
 
 
 class FirstPulse(Figures):
@@ -25,12 +26,12 @@ class FirstPulse(Figures):
 
 
 def first_pulses(
-    database: Database, day: dt.date, today: dt.date, rules_version: int | None = None
+    database: Database, day: dt.date, now: dt.datetime, rules_version: int | None = None
 ) -> list[FirstPulse]:
-    """The most chosen first. Raises `NoSuchBoardError` until the day is over, since they are a spoiler."""
-    if day >= today:
-        raise NoSuchBoardError(f"The first pulses of {day} stay hidden until that day is over.")
-    dealt = rules_of(day, today, rules_version).daily(day)
+    """The most chosen first. Raises `NoSuchBoardError` while they would be a spoiler."""
+    if not is_closed(day, now):
+        raise NoSuchBoardError(f"The first pulses of {day} stay hidden until its leaderboard closes.")
+    dealt = rules_of(day, now.date(), rules_version).daily(day)
     chosen, won = Counter[str](), Counter[str]()
     with database.reading() as connection:
         for body, is_win in lookups.first_attempts(connection, times.to_day(day), dealt.puzzle):

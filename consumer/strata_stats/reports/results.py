@@ -1,21 +1,19 @@
 """A daily's results as anyone may see them: with no id, no board and no move."""
 
 import datetime as dt
-import re
 
-from strata_rules import GAME_ID, nicknames
+from strata_rules import GAME_ID
 from strata_stats import times
 from strata_stats.reports.base import Figures
-from strata_stats.reports.daily import UNHELPED_WINS, Placing, Spread, placings, rules_of, spread
+from strata_stats.reports.daily import Placing, Spread, placings, rules_of, spread
+from strata_stats.reports.spoilers import name_spoils
 from strata_stats.reports.standings import why_unranked
 from strata_stats.store.engine.database import Connection, Database
 from strata_stats.store.players import players, secrets
 from strata_stats.store.summaries import leaderboard
-from strata_stats.store.summaries.entries import DailyEntry
+from strata_stats.store.summaries.entries import UNHELPED_WINS, DailyEntry
 
 TOP = 10
-
-_MOVES = re.compile(r"(?:[a-e][1-5][\W_]*){3}")
 
 
 class Leader(Figures):
@@ -46,12 +44,12 @@ class Results(Spread):
 def results(
     database: Database,
     day: dt.date,
-    today: dt.date,
+    now: dt.datetime,
     rules_version: int | None = None,
     secret_hash: str | None = None,
 ) -> Results:
     """Raises a `RulesError` if there is no such daily, or not yet."""
-    rules = rules_of(day, today, rules_version)
+    rules = rules_of(day, now.date(), rules_version)
     dealt, key = rules.daily(day), leaderboard.Daily(times.to_day(day), rules.version)
     with database.reading() as connection:
         tallies = leaderboard.tallies(connection, key)
@@ -62,7 +60,7 @@ def results(
             date=day,
             rules=rules.version,
             par=dealt.par,
-            top=[_leader(place, is_open=day == today) for place in placings(connection, key, 0, TOP)],
+            top=[_leader(place, day, now) for place in placings(connection, key, 0, TOP)],
             you=_you(connection, entry, tallies) if entry else None,
         )
 
@@ -74,9 +72,8 @@ def _number_of(connection: Connection, secret_hash: str) -> int | None:
     return players.known_as(connection, [owner.hash]).get(owner)
 
 
-def _leader(place: Placing, is_open: bool) -> Leader:
-    spoils_the_daily = is_open and _MOVES.search(nicknames.folded(place.player_name))
-    name = None if place.name_hidden or spoils_the_daily else place.player_name
+def _leader(place: Placing, day: dt.date, now: dt.datetime) -> Leader:
+    name = None if place.name_hidden or name_spoils(place.player_name or "", day, now) else place.player_name
     return Leader(rank=place.rank, name=name, turns=place.turns, duration_ms=place.duration_ms)
 
 

@@ -1,22 +1,18 @@
-"""Single sessions, and lists of them. A daily's moves stay hidden until its day is over."""
+"""Single sessions, and lists of them. A daily's moves stay hidden until its leaderboard closes."""
 
 import datetime as dt
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from strata_events import decode_body
 from strata_events.contract import Mode, SessionCompleted
 from strata_rules.codes import board_code
-from strata_rules.errors import RulesError
-from strata_rules.notation import read_moves
-from strata_rules.pulse import pulse
-from strata_rules.rulesets import RULESETS, Ruleset
 from strata_stats import times
 from strata_stats.ingest.authors import SHORTEST_DISTINCT_ID
 from strata_stats.ingest.verify import replay
 from strata_stats.reports.base import Figures
 from strata_stats.reports.position import Position, position
+from strata_stats.reports.spoilers import moves_spoil
 from strata_stats.reports.standings import Standing, standings
 from strata_stats.store.engine.database import Connection, Database
 from strata_stats.store.players import hidden_names
@@ -88,14 +84,14 @@ def latest_mismatches(database: Database, scope: Scope, window: Window) -> Page[
     return Page(list(map(summary_of, sessions)), total)
 
 
-def session_detail(database: Database, any_id: str, today: dt.date) -> SessionDetail | None:
+def session_detail(database: Database, any_id: str, now: dt.datetime) -> SessionDetail | None:
     with database.reading() as connection:
         if (session := find_session(connection, any_id)) is None:
             return None
         name_hidden = is_name_hidden(connection, session)
     event = decode_body(session.details.body, SessionCompleted)
     is_verified = session.facts.verdict == "verified"
-    hidden = _would_spoil_a_daily(event, today, is_verified)
+    hidden = moves_spoil(event, is_verified, now)
     [standing] = ranked(database, [session])
     return SessionDetail(
         **_fields_of(session) | dict(standing),
@@ -150,23 +146,3 @@ def _fields_of(session: Session) -> dict[str, Any]:
         "daily_date": None if facts.daily_day is None else times.from_day(facts.daily_day),
         "has_player": details.player_id is not None,
     }
-
-
-def _would_spoil_a_daily(event: SessionCompleted, today: dt.date, is_verified: bool) -> bool:
-    # A daily's board can also be played by its code, before its day, or under another game's name.
-    days = [event.daily_date, *(rules.day_of(event.stage, event.seed) for rules in RULESETS.values())]
-    if any(day and day >= today for day in days):
-        return True
-    # Moves that were not verified may belong to any board, whatever the event says.
-    return not is_verified and any(
-        _wins_daily(event.moves or [], rules, today) for rules in RULESETS.values()
-    )
-
-
-def _wins_daily(moves: list[str], rules: Ruleset, day: dt.date) -> bool:
-    with suppress(RulesError):
-        board = rules.daily(day).puzzle.board
-        for cell in read_moves(" ".join(moves)):
-            if (board := pulse(board, cell)).won:
-                return True
-    return False

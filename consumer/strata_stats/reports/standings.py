@@ -10,7 +10,7 @@ from strata_stats.store.summaries.entries import DailyEntry
 
 # These are read by players and by operators, so none of them says "you".
 _WHY_UNRANKED = {
-    "late": "The result arrived after the day had ended, too late for a rank.",
+    "late": "The result arrived after the leaderboard had closed, at 01:00 UTC on the next day.",
     "too-fast": "The time is shorter than any hand could make, so it has no rank.",
     "helped": "A win with help has no rank.",
     "failed": "Only a win on the first attempt has a rank.",

@@ -199,3 +199,10 @@ duplicates = Table(
     Column("day", Integer, primary_key=True, autoincrement=False),
     Column("messages", BigInteger, nullable=False),
 )
+
+stamp_keys = Table("stamp_keys", metadata, Column("key", Key, primary_key=True))
+
+# A migration lists a day here if its summaries or its leaderboards must be made afresh.
+outdated_days = Table(
+    "outdated_days", metadata, Column("day", Integer, primary_key=True, autoincrement=False)
+)

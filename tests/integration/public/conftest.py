@@ -15,10 +15,10 @@ from tests.support.messages import take
 class Door:
     """A listener on a thread of this process, with the real broker behind it."""
 
-    def __init__(self, stack, dsn, database, signer=None, **policy):
+    def __init__(self, stack, dsn, database, signer=None, clock=times.now, **policy):
         self.database, self.warnings = database, []
         sender = stack.enter_context(closing(ConcurrentSender(dsn, signer)))
-        app = create_app(database, sender, Policy(**policy), self.warnings.append)
+        app = create_app(database, sender, Policy(**policy), self.warnings.append, clock)
         self.url = stack.enter_context(serving(app, "127.0.0.1", 0))
         self.client = stack.enter_context(httpx.Client(base_url=self.url, verify=False))
 

@@ -25,7 +25,6 @@ def test_each_refusal_gives_its_reason_and_holds_up_no_other_line(door, route):
     assert bob.send(bob.win()) == ["accepted"]
     route.drain()
     good, tomorrow = ada.win(), times.now().date() + timedelta(1)
-    newer = ada.win(rulesVersion=99, moves=["anything"])
     lines = [
         (bob.win(), "refused: The event names another player"),
         (good, "accepted"),
@@ -46,14 +45,14 @@ def test_each_refusal_gives_its_reason_and_holds_up_no_other_line(door, route):
         (ada.win(rulesVersion=2, stage=9999), "later: The server does not know this stage"),
         (ada.win(tomorrow), "later: That daily has not begun"),
         (ada.win(tomorrow + timedelta(1)), "refused: The game does not verify"),
-        (newer, "accepted"),
+        (ada.win(rulesVersion=99, moves=[], turns=0), "later: The server does not know these rules"),
     ]
     answers = ada.send(*(line for line, _ in lines))
     assert [said[: len(start)] for said, (_, start) in zip(answers, lines, strict=True)] == [
         start for _, start in lines
     ]
     assert eve.send(ada.win()) == ["refused: The playerId belongs to another secret."]
-    assert [message.body for message in route.drain()] == [good.body, newer.body]
+    assert [message.body for message in route.drain()] == [good.body]
 
 
 def test_an_event_keeps_its_bytes_and_ids_and_is_signed_without_a_strangers_stamps(open_door, route):

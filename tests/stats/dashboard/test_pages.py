@@ -105,7 +105,7 @@ def test_a_players_page_says_why_each_daily_was_not_ranked(web, database):
     ranked, second = (daily_win(YESTERDAY, "Ada", at=f"1{n}:00:00Z", attempt=n) for n in (1, 2))
     take(database, ranked, second, daily_win(date(2027, 5, 30), "Ada"), at=ON_THE_DAY)
     page = words(web.get(f"/player?id={second.message_id}"))
-    assert re.search("Only the first attempt.* Rank 1 .*arrived after the day had ended", page)
+    assert re.search("Only the first attempt.* Rank 1 .*leaderboard had closed", page)
     assert "Not ranked. Only the first attempt" in words(web.get(f"/session?id={second.message_id}"))
 
 
@@ -142,6 +142,6 @@ def test_the_demo_has_every_page_filled_even_in_the_first_minute_of_a_day(databa
     web = client(database, now)
     assert web.get("/api/pipeline").json()["mismatches"] == 3
     assert web.get("/api/daily").json()["entrants"]
-    for path in ("campaign", "stages", "cohorts", "first-pulses?date=2031-03-02", "versions"):
+    for path in ("campaign", "stages", "cohorts", "first-pulses?date=2031-03-01", "versions"):
         answer = web.get(f"/api/{path}")
         assert (answer.status_code, len(answer.json()) > 3) == (200, True), path

@@ -17,7 +17,7 @@ from strata_stats.store.engine.sqlite import Sqlite
 
 __all__ = ["REVISION", "Connection", "Database", "Exclusive"]
 
-REVISION = "0002"
+REVISION = "0003"
 
 Exclusive = NewType("Exclusive", Connection)
 """A transaction beside which no other writer runs. Only `Database.exclusive` gives one."""

@@ -69,6 +69,7 @@ def set_verdicts(connection: Exclusive, found: Sequence[tuple[Session, Verdict, 
 
 def summarise_again(connection: Exclusive, day: int) -> int:
     """Make a day's summaries afresh, and return its number of sessions."""
+    connection.execute(delete(tables.outdated_days).where(tables.outdated_days.c.day == day))
     summaries.clear(connection, day)
     leaderboard.rebuild(connection, day)
     count = 0
@@ -85,6 +86,11 @@ def days(connection: Connection) -> list[int]:
     dated = sessions, pruned_sessions, tables.summaries, tables.daily_tallies
     every = (select(table.c.day).distinct() for table in dated)
     return sorted({day for query in every for day in connection.scalars(query)})
+
+
+def outdated_days(connection: Connection) -> list[int]:
+    """The days that a migration has left for `summarise_again`."""
+    return sorted(connection.scalars(select(tables.outdated_days.c.day)))
 
 
 def bodies(connection: Connection, message_ids: list[str], session_ids: list[str]) -> dict[SessionKey, bytes]:

@@ -143,15 +143,15 @@ def get_cohorts(view: Viewing) -> list[Cohort]:
 def get_daily(view: Viewing, pager: Paging, day: Day = None) -> Daily:
     """A day's board, the spread of first attempts, and a page of the leaderboard."""
     (offset, limit), rules = pager.window(PLACES), view.scope.rules_version
-    figures = daily(view.database, day or view.today, view.today, rules, offset=offset, limit=limit)
+    figures = daily(view.database, day or view.today, view.now, rules, offset=offset, limit=limit)
     pager.announce(figures.ranked)
     return figures
 
 
 @_figures("first-pulses")
 def get_first_pulses(view: Viewing, day: Day = None) -> list[FirstPulse]:
-    """Where players began on a daily whose day is over."""
-    return first_pulses(view.database, day or view.today, view.today, view.scope.rules_version)
+    """Where players began on a daily whose leaderboard has closed."""
+    return first_pulses(view.database, day or view.today, view.now, view.scope.rules_version)
 
 
 @_figures("sessions")
@@ -163,7 +163,7 @@ def get_sessions(view: Viewing, pager: Paging) -> list[SessionSummary]:
 @_figures("session", lambda figures: [figures.model_dump(mode="json", exclude={"replay"})])
 def get_session(view: Viewing, any_id: AnyId) -> SessionDetail:
     """One session, with its replay."""
-    if found := session_detail(view.database, any_id, view.today):
+    if found := session_detail(view.database, any_id, view.now):
         return found
     raise HTTPException(404, "No session has that message, session, correlation or causation id.")
 

@@ -92,11 +92,12 @@ def daily_page(
     dailies = [version for version, rules in RULESETS.items() if rules.first_daily <= day]
     rules = next((wanted for wanted in (board, view.scope.rules_version) if wanted in dailies), None)
     view = replace(view, scope=view.scope._replace(rules_version=rules))
+    figures = api.get_daily(view, pager, day)
     return render(
         request,
         "daily",
-        figures=api.get_daily(view, pager, day),
-        first_pulses=api.get_first_pulses(view, day) if day < view.today else None,
+        figures=figures,
+        first_pulses=api.get_first_pulses(view, day) if figures.solution else None,
         dailies=dailies,
         pager=pager,
     )

@@ -60,10 +60,14 @@ Words = Annotated[str, Query(max_length=300, pattern=_NO_NUL, description="A nic
 @dataclass
 class View:
     database: Database
-    today: date
+    now: datetime
     scope: Scope
     period: Period | None
     """None if the dates were given one by one."""
+
+    @property
+    def today(self) -> date:
+        return self.now.date()
 
 
 def _view(
@@ -83,7 +87,8 @@ def _view(
         raise HTTPException(
             503, f"The figures are not complete yet, so try again shortly. {monitor.preparing}"
         )
-    database, today = request.app.state.database, request.app.state.clock().date()
+    database, now = request.app.state.database, request.app.state.clock()
+    today = now.date()
     if period and (first or last):
         raise ParameterError("Give either a period, or the dates from and to.", "period")
     if not (first or last):
@@ -94,7 +99,7 @@ def _view(
     first = first or date.fromordinal(max(1, last.toordinal() - _DAYS[period or DEFAULT_PERIOD] + 1))
     if first > last:
         raise ParameterError(f"The first date, {first}, is after the last, {last}.", "from", "to")
-    return View(database, today, Scope(first, last, game or None, mode, app_version or None, rules), period)
+    return View(database, now, Scope(first, last, game or None, mode, app_version or None, rules), period)
 
 
 def _first_day(database: Database) -> date | None:

@@ -68,9 +68,11 @@ def _check_names(event: SessionCompleted, message_id: str | None, games: Collect
 
 
 def _check_play(event: SessionCompleted, today: date) -> Answer | None:
-    """Only our own game can be replayed. The consumer verifies newer rules once it is upgraded."""
-    if event.game_id != GAME_ID or (event.rules_version or 0) > max(RULESETS):
+    """Only our own game can be replayed. What is newer than this server waits with its player."""
+    if event.game_id != GAME_ID:
         return None
+    if (event.rules_version or 0) > max(RULESETS):
+        return Answer("later", "The server does not know these rules yet: the game waits for its upgrade.")
     finding = verify(event, today)
     if finding.verdict == "verified":
         return None

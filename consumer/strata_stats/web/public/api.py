@@ -56,9 +56,9 @@ def get_results(request: Request, response: Response, day: Day = None, rules: Ru
     """How everyone did on a daily and, given a secret, how its player did."""
     state = request.app.state
     response.headers["Cache-Control"] = "no-store"
-    today = state.clock().date()
+    now = state.clock()
     secret_hash = caller_of(request.scope).secret_hash if "authorization" in request.headers else None
-    return results(state.database, day or today, today, rules, secret_hash)
+    return results(state.database, day or now.date(), now, rules, secret_hash)
 
 
 @api.delete("/player", openapi_extra={"security": [_NEEDS_A_SECRET]})

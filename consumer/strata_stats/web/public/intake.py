@@ -12,11 +12,14 @@ import time
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from itertools import chain
 from typing import TypeAlias
 
 from strata_events import ConcurrentSender
+from strata_stats import times
+from strata_stats.ingest.stamps import stamped
+from strata_stats.store import stamp_keys
 from strata_stats.store.engine.database import Database
 from strata_stats.web.public.admission import Answer, Claim, admit
 from strata_stats.web.public.callers import Caller, Proxies
@@ -73,6 +76,7 @@ class Intake:
             database, Proxies(policy.trusted_proxies, warn), policy.new_players_per_hour, warn
         )
         self._events = HourlyLimit(policy.events_per_hour)
+        self._database, self._stamp_key = database, ""
         self._waiting: _Batch = []
         self._is_judging = False
         self._tasks: set[asyncio.Task[None]] = set()
@@ -94,8 +98,9 @@ class Intake:
         while self._waiting:
             batch = await self._gather()
             with _failing_together(batch):
-                claims = await self._rightful(await self._sound(batch))
-                self._start(self._finish(batch, claims))
+                now = self._clock()
+                claims = await self._rightful(await self._sound(batch, now.date()))
+                self._start(self._finish(batch, await self._stamped(claims, times.to_ms(now))))
         self._is_judging = False
 
     async def _gather(self) -> _Batch:
@@ -108,8 +113,8 @@ class Intake:
         batch, self._waiting = self._waiting, []
         return batch
 
-    async def _sound(self, batch: _Batch) -> _Claims:
-        today, turn_began, sound = self._clock().date(), time.monotonic(), []
+    async def _sound(self, batch: _Batch, today: date) -> _Claims:
+        turn_began, sound = time.monotonic(), []
         for line in chain.from_iterable(lines for lines, _ in batch):
             line.message_id, found = admit(line.text, self._games, today)
             if isinstance(found, Claim):
@@ -130,6 +135,14 @@ class Intake:
             else:
                 rightful.append((line, claim))
         return rightful
+
+    async def _stamped(self, claims: _Claims, now_ms: int) -> _Claims:
+        if claims and not self._stamp_key:
+            self._stamp_key = await asyncio.to_thread(stamp_keys.obtain, self._database)
+        return [
+            (line, claim._replace(envelope=stamped(claim.envelope, now_ms, self._stamp_key)))
+            for line, claim in claims
+        ]
 
     async def _finish(self, batch: _Batch, claims: _Claims) -> None:
         with _failing_together(batch):

@@ -12,6 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from strata_rules.rulesets import RULESETS, daily_number, daily_rules
 from strata_stats.reports.results import Results, results
+from strata_stats.store.summaries.entries import is_closed
 from strata_stats.web.public.api import Day, Rules
 
 _ROWS_OF_WINS = 6
@@ -28,8 +29,9 @@ class Bar(NamedTuple):
 @page.api_route("/daily", methods=["GET", "HEAD"])
 def daily(request: Request, day: Day = None, rules: Rules = None) -> HTMLResponse:
     state = request.app.state
-    today = state.clock().date()
-    found = results(state.database, day or today, today, rules)
+    now = state.clock()
+    today = now.date()
+    found = results(state.database, day or today, now, rules)
     day, ruleset = found.date, RULESETS[found.rules]
     days = {"before": day - dt.timedelta(1), "after": day + dt.timedelta(1)}
     first_day = (ruleset if rules else min(RULESETS.values(), key=lambda each: each.first_daily)).first_daily
@@ -38,7 +40,7 @@ def daily(request: Request, day: Day = None, rules: Rules = None) -> HTMLRespons
         results=found,
         number=daily_number(day),
         theme=ruleset.theme(day).name,
-        is_open=day == today,
+        is_open=not is_closed(day, now),
         bars=_bars(found),
         neighbours={name: other for name, other in days.items() if first_day <= other <= today},
         chosen_rules=rules,
