@@ -1,10 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-INPUTS := pyproject.toml constraints.txt
+LIBRARIES := --editable ./events --editable ./game
+INPUTS := pyproject.toml $(wildcard */pyproject.toml) constraints.txt
 
-.PHONY: play web test lint matrix bench schema
+.PHONY: play web test lint matrix lowest bench wheels schema
 
 play: .venv/game
 	$(BIN)/strata-relay
@@ -19,11 +20,17 @@ lint: .venv/dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/mypy game/web/build.py
+	$(BIN)/mypy game/web/build.py consumer/hatch_build.py
 	$(BIN)/lint-imports
 
 matrix: .venv/dev
 	.ci/matrix
+
+lowest:
+	.ci/lowest
+
+wheels: .venv/dev
+	for folder in events game consumer .; do $(BIN)/python -m build --no-isolation --outdir dist $$folder || exit; done
 
 bench: .venv/bench
 	$(BIN)/python -m benchmarks $(ONLY)
@@ -36,9 +43,9 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/game: $(INPUTS) | $(BIN)/pip
-	$(INSTALL) .
+	$(INSTALL) $(LIBRARIES) --editable .
 	@touch $@
 
 .venv/dev .venv/bench: $(INPUTS) | $(BIN)/pip
-	$(INSTALL) '.[$(@F)]'
+	$(INSTALL) $(LIBRARIES) --editable ./consumer --editable '.[$(@F)]'
 	@touch $@
