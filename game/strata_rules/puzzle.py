@@ -18,7 +18,6 @@ class Stage:
     number: int
     name: str
     lesson: str
-    budget: int
 
 
 class Puzzle(NamedTuple):
@@ -40,6 +39,10 @@ class Puzzle(NamedTuple):
             if board.won:
                 return self.unscramble[:played]
         raise AssertionError("three pulses cancel, so undoing the scramble restores the link")
+
+    @property
+    def budget(self) -> int:
+        return self.board.pulses_left
 
     @property
     def code(self) -> str:

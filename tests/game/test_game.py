@@ -245,7 +245,7 @@ def test_events_and_the_record_tell_campaign_endless_and_classic_games_apart(gam
     fields = ("mode", "rulesVersion", "grade", "campaignBoard")
     assert [tuple(map(body.get, fields)) for body in bodies(game.saves)] == [
         ("stage", 2, 1, 1),
-        ("stage", 2, 2, None),
+        ("stage", 3, 2, None),
         ("stage", 1, None, None),
     ]
     record = game.record()

@@ -27,7 +27,10 @@ IDEAS = {
     "First Signal": (lambda it: not it.beside_the_link, 1),
     "From the Side": (lambda it: it.beside_the_link, 1),
     "Stone": (lambda it: it.uses(Technique.CROSSING) and CROSSES[it.win[0]] & it.board.bedrock, 1),
-    "Glass": (lambda it: any(step.pulses and step.focus & it.board.glass for step in it.steps), 1),
+    "Glass": (
+        lambda it: any(step.pulses and step.look.picture.focus & it.board.glass for step in it.steps),
+        1,
+    ),
     "Beacons": (lambda it: solve(it.board._replace(beacons=0)).par < it.deal.par, 1),
     "Forced Columns": (lambda it: it.uses(Technique.OUT_OF_REACH), 1),
     "Overshoot": (lambda it: it.uses(Technique.OVERSHOOT), 2),

@@ -136,7 +136,7 @@ def _show(boards: Iterable[_Listed], count: int, as_json: bool) -> None:
                 click.echo(_as_json(dealt, extras))
                 continue
             puzzle = dealt.puzzle
-            facts = f"Code {puzzle.code}, seed {puzzle.seed}, par {dealt.par}, budget {puzzle.stage.budget}"
+            facts = f"Code {puzzle.code}, seed {puzzle.seed}, par {dealt.par}, budget {puzzle.budget}"
             click.echo(f"{title}\n{facts}\n{draw(puzzle.board)}\n")
             key = max(key, key_for(puzzle.board), key=len)
     if key:
@@ -152,7 +152,7 @@ def _as_json(dealt: Deal, extras: dict[str, object]) -> str:
         "stage": puzzle.stage.number,
         "grade": dealt.grade,
         **board_json(puzzle.board),
-        "budget": puzzle.stage.budget,
+        "budget": puzzle.budget,
         "witness": name_cells(puzzle.witness),
         "par": dealt.par,
     }

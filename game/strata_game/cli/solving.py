@@ -47,7 +47,7 @@ def explain(code: tuple[str, ...], as_json: bool) -> None:
             {
                 "technique": step.technique,
                 "text": step.text,
-                "columns": name_cells(cells_in(step.lit)),
+                "columns": name_cells(cells_in(step.look.picture.focus)),
                 "pulses": name_cells(step.pulses),
             }
             for step in steps
@@ -61,7 +61,8 @@ def explain(code: tuple[str, ...], as_json: bool) -> None:
     for number, step in enumerate(steps, 1):
         click.echo(textwrap.fill(step.text, 78, initial_indent=f"{number:>2}. ", subsequent_indent="    "))
         if step.pulses:
-            click.echo(f"\n{draw(step.board)}\n")
+            board = play_out(board, step.pulses)
+            click.echo(f"\n{draw(board)}\n")
     if not is_reasoned:
         tell("Reasoning alone does not settle this board, so these steps follow a win that a search found.")
 

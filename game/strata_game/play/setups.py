@@ -11,7 +11,7 @@ from strata_rules import campaign
 from strata_rules.puzzle import Deal, Puzzle
 from strata_rules.rulesets import (
     CLASSIC,
-    REASONED,
+    GRADED,
     SEED_COUNT,
     Ruleset,
     daily_number,
@@ -54,7 +54,7 @@ class Setup(NamedTuple):
 
     @classmethod
     def for_grade(cls, grade: int) -> "Setup":
-        return cls.of(REASONED.deal(stage_of_grade(grade), _any_seed()), "stage")
+        return cls.of(GRADED.deal(stage_of_grade(grade), _any_seed()), "stage")
 
     @classmethod
     def for_day(cls, day: date) -> "Setup":
@@ -125,7 +125,7 @@ class Setup(NamedTuple):
             return board.chapter.name, board.tip or board.chapter.idea
         if self.grade:
             # A typed seed may need other reasoning than its stage is dealt for.
-            stage = REASONED.ladder[self.grade - 1]
+            stage = GRADED.ladder[self.grade - 1]
         elif self._rules is not CLASSIC:
             return "Wild Board", "This board was not dealt, and may take guessing"
         return stage.name, stage.lesson
@@ -149,9 +149,9 @@ def puzzle_in(text: str) -> Puzzle:
 
 
 def stage_of_grade(grade: int) -> int:
-    if not 1 <= grade <= len(REASONED.ladder):
-        raise GameError(f"There is no grade {grade}: choose one from 1 to {len(REASONED.ladder)}.")
-    return REASONED.ladder[grade - 1].number
+    if not 1 <= grade <= len(GRADED.ladder):
+        raise GameError(f"There is no grade {grade}: choose one from 1 to {len(GRADED.ladder)}.")
+    return GRADED.ladder[grade - 1].number
 
 
 def dealing_stage(stage_number: int) -> Dealing:
@@ -159,7 +159,7 @@ def dealing_stage(stage_number: int) -> Dealing:
 
 
 def dealing_grade(grade: int) -> Dealing:
-    return Setup.of((yield from REASONED.search(stage_of_grade(grade), _any_seed())), "stage")
+    return Setup.of((yield from GRADED.search(stage_of_grade(grade), _any_seed())), "stage")
 
 
 def dealing_day(day: date) -> Dealing:

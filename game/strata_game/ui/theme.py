@@ -24,6 +24,9 @@ HIGH: Colour = (200, 172, 138)
 CHARGED: Colour = (255, 222, 120)
 STONE: Colour = (52, 56, 68)
 ICE: Colour = (214, 236, 250)
+GLASS: Colour = (170, 220, 255)
+SHADE: Colour = (70, 235, 120)
+GHOST: Colour = (226, 206, 255)
 PENCIL: Colour = (255, 170, 220)
 
 

@@ -36,6 +36,7 @@ _TRIES = 64
 
 @dataclass(frozen=True)
 class ClassicStage(Stage):
+    budget: int
     bends: bool
     bedrock: int
     least_par: int

@@ -38,6 +38,7 @@ _TRIES = 200
 class Recipe(Stage):
     """A kind of terrain, and the grade at which it is dealt."""
 
+    budget: int
     grade: int
     columns: int
     """How many different columns the win pulses."""

@@ -34,6 +34,7 @@ Bounds: TypeAlias = tuple[int, int]
 """The least and the most."""
 
 _SALT = 0x5255_4C33
+_SPARE_PULSES = 2
 _LEAST_DISTANCE = 4
 
 # A try fails if it starts out won. No seed comes near this bound.
@@ -66,15 +67,15 @@ _COMPARE, _COUNT = "Compare two columns that share their pulses", "Count what th
 _SUPPOSE, _BEACONS = "Suppose a choice, and follow it until it fails", "Many beacons show the way"
 
 STAGES = (
-    # After the lesson come the budget, the grade, and the bounds of stone, glass and beacons.
-    Recipe(1, "Gentle", _FOLLOW, 6, 1, (3, 7), (3, 6), (1, 3), ("21", "111", "211", "1111")),
-    Recipe(2, "Overshoot", _OVERSHOOT, 7, 2, (4, 8), (3, 6), (2, 4), ("211", "1111", "221", "2111")),
-    Recipe(3, "Differences", _COMPARE, 7, 3, (3, 7), (3, 6), (2, 4), ("211", "1111", "221", "2111")),
-    Recipe(4, "Tight Budget", _COUNT, 7, 4, (3, 7), (3, 6), (2, 4), ("211", "1111", "2111", "11111")),
-    Recipe(5, "What If", _SUPPOSE, 8, 5, (3, 7), (4, 7), (2, 4), ("2111", "11111", "2211", "21111")),
+    # After the lesson come the grade and the bounds of stone, glass and beacons.
+    Recipe(1, "Gentle", _FOLLOW, 1, (3, 7), (3, 6), (1, 3), ("21", "111", "211", "1111")),
+    Recipe(2, "Overshoot", _OVERSHOOT, 2, (4, 8), (3, 6), (2, 4), ("211", "1111", "221", "2111")),
+    Recipe(3, "Differences", _COMPARE, 3, (3, 7), (3, 6), (2, 4), ("211", "1111", "221", "2111")),
+    Recipe(4, "Tight Budget", _COUNT, 4, (3, 7), (3, 6), (2, 4), ("211", "1111", "2111", "11111")),
+    Recipe(5, "What If", _SUPPOSE, 5, (3, 7), (4, 7), (2, 4), ("2111", "11111", "2211", "21111")),
     # For the week of dailies.
-    Recipe(6, "Long Count", _COUNT, 9, 4, (3, 7), (4, 7), (3, 5), ("21111", "111111", "22111", "211111")),
-    Recipe(7, "Constellation", _BEACONS, 8, 3, (2, 5), (3, 6), (5, 6), ("211", "221", "2111", "2211")),
+    Recipe(6, "Long Count", _COUNT, 4, (3, 7), (4, 7), (3, 5), ("21111", "111111", "22111", "211111")),
+    Recipe(7, "Constellation", _BEACONS, 3, (2, 5), (3, 6), (5, 6), ("211", "221", "2111", "2211")),
 )
 
 WEEK = (
@@ -159,7 +160,7 @@ class Tempting(Ruleset):
             resonant, high = link | crystals, toss_coins(stream) & ~(link | stone)
             for cell in win:  # With the two levels swapped, a step goes round the cycle backwards.
                 high, resonant = step(high, resonant, CROSSES[cell] & ~stone)
-            board = Board(resonant, high, stone, source, target, recipe.budget, glass, beacons)
+            board = Board(resonant, high, stone, source, target, len(win) + _SPARE_PULSES, glass, beacons)
             if len(columns) == len(shape) and not board.won:
                 return Puzzle(self.version, recipe, seed, board, tuple(win))
         raise NoSuchBoardError(f"Seed {seed} gives no stage {stage_number} board: choose another.")

@@ -80,18 +80,15 @@ def spoiled(known: Knowledge, deduction: Deduction) -> Bitboard:
     return pushed
 
 
+def opposite(conclusion: Deduction) -> Deduction:
+    """What a "what if" supposes in order to reach this conclusion."""
+    technique, cell, pulses, spared, link, avoided = conclusion
+    return Deduction(technique, cell, cells_in(spared), spared=bitboard(pulses), link=avoided, avoided=link)
+
+
 def refute(known: Knowledge, conclusion: Deduction) -> Refutation | None:
     """Suppose the opposite of the conclusion, and look for a dead end within a few deductions."""
-    _, cell, pulses, spared, link, avoided = conclusion
-    supposition = Deduction(
-        Technique.WHAT_IF,
-        cell,
-        pulses=tuple(cells_in(spared)),
-        spared=bitboard(pulses),
-        link=avoided,
-        avoided=link,
-    )
-    known = start = known.after(supposition)
+    known = start = known.after(opposite(conclusion))
     chain: list[Deduction] = []
     while (dead_end := _dead_end(known)) is None:
         if len(chain) == _LONGEST_REFUTATION or not (deduction := _easiest(known, _finders(1))):

@@ -4,26 +4,26 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from strata_rules.board import Board
-from strata_rules.grid import Bitboard, Cell, bitboard
+from strata_rules.grid import Cell, bitboard
 from strata_rules.solving import wording
+from strata_rules.solving.cards import Card
 from strata_rules.solving.proofs import outline, prove, spoiled
 from strata_rules.solving.techniques import Deduction, Knowledge, Technique
 
 
 class Step(NamedTuple):
-    technique: Technique
-    focus: Bitboard
-    """The columns that the step is about."""
-    look: str
+    technique: Technique | None
+    """There is none where the step comes from a search, and not from reasoning."""
+    look: Card
     """Where to look, which gives little away."""
-    why: str
-    pulses: tuple[Cell, ...]
-    link: Bitboard
-    """Columns now known to be on the link."""
-    avoided: Bitboard
-    """Columns now known not to be on it."""
-    spared: Bitboard
-    """Columns now known to take no further pulse."""
+    reasons: Sequence[Card]
+    pulses: tuple[Cell, ...] = ()
+    instruction: str = ""
+    """The words for the pulses, if there are any."""
+
+    @property
+    def text(self) -> str:
+        return " ".join([*(card.text for card in self.reasons), self.instruction]).rstrip()
 
 
 def explain(board: Board, par: int) -> tuple[Step, ...] | None:
@@ -42,13 +42,12 @@ def hint(board: Board, pulses_to_go: int) -> tuple[Step, ...]:
 
 
 def _steps(known: Knowledge, deductions: Sequence[Deduction], end: Knowledge) -> Iterator[Step]:
-    # Breaking a resonant column of the link looks like a mistake, so the step that does it says so.
     unexplained = bitboard(end.board.link) | end.link
     for deduction in outline(known, deductions):
-        technique, _, pulses, spared, link, avoided = deduction
-        focus, look, why = wording.describe(known, deduction)
+        technique, pulses = deduction.technique, deduction.pulses
         if overshot := spoiled(known, deduction) & unexplained:
             technique = max(technique, Technique.OVERSHOOT, key=lambda each: each.grade)
-            why, unexplained = f"{why} {wording.overshoot(overshot)}", unexplained ^ overshot
-        yield Step(technique, focus, look, why, pulses, link, avoided, spared)
+            unexplained ^= overshot
+        look, reasons = wording.pointer(known, deduction), wording.reasons(known, deduction)
+        yield Step(technique, look, reasons, pulses, wording.instruction(pulses, overshot) if pulses else "")
         known = known.after(deduction)

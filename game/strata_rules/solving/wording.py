@@ -1,146 +1,228 @@
-"""A deduction in the words of one player to another. The needs that it names are those on the board."""
+"""A deduction as one player would show it to another. Every need that a card names is on its picture."""
 
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
-from strata_rules.grid import Bitboard, bitboard, cells_in, spread
-from strata_rules.notation import name_cells
-from strata_rules.solving.proofs import DeadEnd, refute
+from strata_rules.grid import Bitboard, Cell, bitboard, cells_in, spread
+from strata_rules.notation import CELL_NAMES, name_cells
+from strata_rules.solving.cards import Card, Picture, folded
+from strata_rules.solving.proofs import DeadEnd, opposite, refute
 from strata_rules.solving.techniques import Deduction, Knowledge, Technique
 
 _NUMBERS = ("none", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
 
-class Description(NamedTuple):
-    focus: Bitboard
-    look: str
-    why: str
+def pointer(known: Knowledge, deduction: Deduction) -> Card:
+    """Where to look, which gives little away."""
+    focus = _focus(known, deduction)
+    match deduction.technique:
+        case Technique.CROSSING:
+            text = "Look for where the way is narrow."
+        case Technique.LAST_PULSE:
+            text = f"One pulse is enough. Look at {_names(focus)}."
+        case Technique.DIFFERENCE | Technique.TWINS:
+            text = f"Compare {_names(focus)}."
+        case Technique.BUDGET:
+            text = f"Count what the link needs at {_names(focus)}."
+        case Technique.COSTLY_ROUTE:
+            text = f"Count what a link through {_names(deduction.avoided)} would cost."
+        case Technique.WHAT_IF:
+            text = f"What if {_supposition(deduction)}?"
+        case _:
+            text = f"Look at {_names(focus)}."
+    return Card(text, Picture(focus))
 
 
-def describe(known: Knowledge, deduction: Deduction) -> Description:
+def reasons(known: Knowledge, deduction: Deduction) -> list[Card]:
+    return folded(_reasons(known, deduction))
+
+
+def instruction(pulses: Sequence[Cell], overshot: Bitboard = 0) -> str:
+    """Breaking a resonant column of the link looks like a mistake, so a move that does it says so."""
+    text = f"Pulse {CELL_NAMES[pulses[0]]}{' twice' * (len(pulses) == 2)}."
+    if overshot:
+        text += f" That pushes {_names(overshot)} past resonant, but the win brings {_them(overshot)} round."
+    return text
+
+
+def _reasons(known: Knowledge, deduction: Deduction) -> Iterator[Card]:
     technique, evidence, pulses, spared, link, avoided = deduction
-    focus, left = evidence | link | avoided, _pulses(known.board.pulses_left)
-    look = f"Look at {_names(focus)}."
-    only_these = f"which is all that par leaves, so only {_names(known.open & ~spared, 'or')} may be pulsed"
+    left, picture = known.board.pulses_left, _picture(known, deduction)
     match technique:
         case Technique.CROSSING:
-            look = "Look for where the way is narrow."
-            why = f"{'Now every' if known.avoided else 'Every'} link must cross {_names(link)}."
+            every = "Now every" if known.avoided else "Every"
+            yield Card(f"{every} link must cross {_names(link)}.", picture, leads_in=True)
         case Technique.OUT_OF_REACH:
             stuck = f"No pulse can {_still(known, avoided)}reach {_names(avoided, 'or')}"
-            why = f"{stuck}, so the link must go another way."
+            yield Card(f"{stuck}, so the link avoids {_them(avoided)}.", picture, leads_in=True)
         case Technique.ONLY_REACH:
             pulser = "its own pulse" if spared == evidence else _names(spared)
-            verdict = "" if pulses else f", so leave {_names(spared)} alone"
-            only = f"only {pulser} can {_still(known, evidence)}reach it"
-            why = f"{_state(known, evidence)}, and {only}{verdict}."
+            text = f"{_state(known, evidence)}, and only {pulser} can {_still(known, evidence)}reach it."
+            if pulses:
+                yield Card(text, picture)
+            else:
+                yield Card(f"{text} So leave {_names(spared)} alone.", _sparing(picture, spared))
         case Technique.LAST_PULSE:
-            focus = bitboard(known.after(deduction).board.link) & ~known.board.resonant
-            look = f"One pulse is enough. Look at {_names(focus)}."
-            why = f"The link lacks just {_names(focus)}, and only a pulse on {_names(bitboard(pulses))} wins."
-        case Technique.EVERY_PULSE:
-            why = f"{_state(known, evidence)}, {only_these}."
+            text = f"Par leaves one pulse, and only a pulse on {CELL_NAMES[pulses[0]]} completes the link."
+            yield Card(text, Picture(picture.focus, shaded=bitboard(pulses), par_left=left))
         case Technique.LEAVE_ALONE:
-            why = (
-                f"{_state(known, evidence)}. It would take three pulses to come round again, "
-                f"and par leaves {left}, so leave {_names(spared)} alone."
-            )
+            text = f"Par leaves too few pulses to bring {_names(evidence)} round to resonant again."
+            yield Card(f"{text} So no pulse may reach it.", _sparing(picture, spared)._replace(par_left=left))
         case Technique.DIFFERENCE:
-            look, why = f"Compare {_names(focus)}.", _difference(known, deduction)
+            yield from _difference(known, deduction, picture)
         case Technique.TWINS:
-            look = f"Compare {_names(focus)}."
-            why = (
-                f"From here on the same pulses reach {_names(focus)}, but their needs differ. "
-                f"The link has {_names(evidence)}, so it cannot have {_names(avoided)}."
-            )
-        case Technique.BUDGET:
-            look = f"Count what the link needs at {_names(focus)}."
-            why = f"{_bill(known, evidence)}, {only_these}."
+            now = "From here on, the" if _still(known, picture.focus) else "The"
+            text = f"{now} same pulses reach {_names(picture.focus)}, but their needs differ."
+            yield Card(text, picture._replace(avoided=0))
+            text = f"The link needs {_names(evidence)}, so it avoids {_names(avoided)}."
+            yield Card(f"They can never both be resonant. {text}", picture)
+        case Technique.EVERY_PULSE | Technique.BUDGET:
+            picture = _counting(picture, known, evidence)
+            yield from _bill(known, evidence, picture)
+            them = "one of them" if evidence.bit_count() > 1 else "it"
+            yield Card(f"Par leaves just {_pulses(left)}, so every pulse must reach {them}.", picture)
         case Technique.COSTLY_ROUTE:
-            look = f"Count what a link through {_names(avoided)} would cost."
-            why = f"{_bill(known, evidence)}, but par leaves {left}. So the link avoids {_names(avoided)}."
+            picture = _counting(picture, known, evidence)
+            trial = picture._replace(link=picture.link | avoided, avoided=0)
+            *bill, last = _bill(known, evidence, trial)
+            yield from [*bill, last._replace(leads_in=False)]
+            yield Card(
+                f"Par leaves only {_pulses(left)}, so the link cannot afford {_names(avoided)}.", picture
+            )
         case _:
-            return _what_if(known, deduction)
-    return Description(focus, look, why)
+            yield from _what_if(known, deduction)
 
 
-def overshoot(cells: Bitboard) -> str:
-    them = "them" if cells.bit_count() > 1 else "it"
-    return f"That takes {_names(cells)} past resonant, but further pulses bring {them} round."
+def _focus(known: Knowledge, deduction: Deduction) -> Bitboard:
+    if deduction.technique is Technique.LAST_PULSE:
+        return bitboard(known.after(deduction).board.link) & ~known.board.resonant
+    return deduction.evidence | deduction.link | deduction.avoided
 
 
-def _difference(known: Knowledge, deduction: Deduction) -> str:
+def _picture(known: Knowledge, deduction: Deduction) -> Picture:
+    focus = _focus(known, deduction)
+    if deduction.technique is Technique.CROSSING:
+        return Picture(focus, link=focus, avoided=known.avoided)
+    return _about(known, focus)._replace(avoided=deduction.avoided)
+
+
+def _about(known: Knowledge, cells: Bitboard) -> Picture:
+    """These columns with their pulsers: those that are left, and those that earlier steps have ruled out."""
+    pulsers = spread(cells) & known.board.pulsable
+    link = cells & known.link & ~known.board.beacons
+    return Picture(cells, shaded=pulsers & known.open, link=link, spared=pulsers & ~known.open)
+
+
+def _sparing(picture: Picture, cells: Bitboard) -> Picture:
+    return picture._replace(spared=picture.spared | cells)
+
+
+def _counting(picture: Picture, known: Knowledge, cells: Bitboard) -> Picture:
+    terms = map(known.board.need, sorted(cells_in(cells), key=CELL_NAMES.__getitem__))
+    return picture._replace(terms=tuple(terms), par_left=known.board.pulses_left)
+
+
+def _bill(known: Knowledge, cells: Bitboard, picture: Picture) -> Iterator[Card]:
+    if cells.bit_count() == 1:
+        yield Card(f"{_state(known, cells)}.", picture, leads_in=True)
+        return
+    some = f"{'both' if cells.bit_count() == 2 else 'two of'} {_names(cells)}"
+    yield Card(f"No pulse can {_still(known, cells)}reach {some}.", picture, leads_in=True)
+    yield Card(f"Together they need {_pulses(sum(picture.terms))}.", picture)
+
+
+def _difference(known: Knowledge, deduction: Deduction, picture: Picture) -> Iterator[Card]:
     wider, narrower = sorted(cells_in(deduction.evidence), key=lambda cell: -known.pulsers(cell).bit_count())
-    a, b, extra = _names(1 << wider), _names(1 << narrower), _names(deduction.spared)
-    more, less = known.board.need(wider), known.board.need(narrower)
-    besides = "its own" if extra == a else f"{extra}'s"
-    shared = f"From here on {a} gets every pulse that {b} gets, and besides those only {besides}."
-    if more == less:
-        return f"{shared} Their needs are equal, so leave {extra} alone."
-    its = f"{_NUMBERS[more + 3]} by going round" if more < less else _NUMBERS[more]
-    needs = f"As {b} needs {_NUMBERS[less]} and {a} needs {its}"
-    return f"{shared} {needs}, {extra} takes {_pulses(len(deduction.pulses))}."
+    wide, narrow, extra = CELL_NAMES[wider], CELL_NAMES[narrower], _names(deduction.spared)
+    picture = picture._replace(shaded=known.pulsers(narrower))
+    shared = f"Every pulse that can {_still(known, 1 << narrower)}reach {narrow} also reaches {wide}."
+    yield Card(f"{shared} Only pulsing {extra} moves {wide} without {narrow}.", picture)
+
+    rest = len(deduction.pulses)
+    if known.board.need(narrower):
+        picture = picture._replace(becomes=((narrower, 0), (wider, rest)))
+        outcome = f"turns {wide} into a {rest}" if rest else f"makes {wide} resonant too"
+        text = f"Making {narrow} resonant {outcome}."
+    else:
+        text = f"Since {narrow} must end resonant, the shared pulses cannot change {wide}."
+    if rest:
+        yield Card(f"{text} So {extra} must give it {_pulses(rest)}.", picture)
+    else:
+        yield Card(f"{text} So leave {extra} alone.", _sparing(picture, deduction.spared))
 
 
-def _what_if(known: Knowledge, conclusion: Deduction) -> Description:
+def _what_if(known: Knowledge, conclusion: Deduction) -> Iterator[Card]:
+    """The supposition is played out a card at a time, and each picture keeps the marks of those before."""
     refutation = refute(known, conclusion)
     assert refutation, "a conclusion is drawn only from a refutation"
-    it = _names(conclusion.evidence)
-    if conclusion.avoided:
-        supposed, verdict = f"the link crossed {it}", f"the link avoids {it}"
-    elif conclusion.link:
-        supposed, verdict = f"the link avoided {it}", f"the link crosses {it}"
-    elif conclusion.pulses:
-        supposed, verdict = f"you left {it} alone", f"{it} takes a pulse"
+    shown, now = Picture(avoided=known.avoided), known
+    for deduction in (opposite(conclusion), *refutation.shortened()):
+        before, now = _picture(now, deduction), now.after(deduction)
+        is_start = deduction.technique is Technique.WHAT_IF
+        is_narrow = deduction.technique is not Technique.EVERY_PULSE
+        shown = shown._replace(
+            focus=before.focus,
+            shaded=0 if is_start or deduction.link else before.shaded,
+            link=shown.link | deduction.link,
+            avoided=shown.avoided | deduction.avoided,
+            spared=shown.spared | (0 if is_start else before.spared) | deduction.spared * is_narrow,
+            supposed=now.board,
+            ghosts=shown.ghosts + deduction.pulses,
+        )
+        text = f"Suppose that {_supposition(conclusion)}." if is_start else f"Then {_consequence(deduction)}."
+        yield Card(text, shown)
+    yield _dead_end(now, refutation.dead_end, shown)
+
+    _, cell, pulses, spared, link, avoided = conclusion
+    name = _names(cell)
+    if link or avoided:
+        verdict = f"the link {'must cross' if link else 'avoids'} {name}"
     else:
-        supposed, verdict = f"you pulsed {it}", f"leave {it} alone"
-    _, (_, end), dead_end = refutation
-    *earlier, last = [*map(_consequence, refutation.shortened()), _failure(end, dead_end)]
-    then = f"{', '.join(earlier)}, and {last}" if earlier else last
-    focus = conclusion.evidence | dead_end.cells & known.board.ground
-    return Description(focus, f"What if {supposed}?", f"Suppose {supposed}. Then {then}. So {verdict}.")
+        verdict = f"{name} must take a pulse" if pulses else f"leave {name} alone"
+    yield Card(f"So {verdict}.", Picture(cell, link=link, avoided=avoided, spared=spared))
+
+
+def _supposition(conclusion: Deduction) -> str:
+    name = _names(conclusion.evidence)
+    if conclusion.link or conclusion.avoided:
+        return f"the link {'avoided' if conclusion.link else 'crossed'} {name}"
+    return f"you left {name} alone" if conclusion.pulses else f"you pulsed {name}"
 
 
 def _consequence(deduction: Deduction) -> str:
     technique, evidence, pulses, spared, link, avoided = deduction
     if pulses:
-        reason = f" for {_names(evidence)}" if evidence & ~spared else ""
-        return f"{_names(bitboard(pulses))} would take {_pulses(len(pulses))}{reason}"
+        return f"{_names(spared)} would take {_pulses(len(pulses))}, to make {_names(evidence)} resonant"
     if link:
-        return f"the link would cross {_names(link)}"
+        return f"the link would have to cross {_names(link)}"
     if avoided:
-        return f"{_names(avoided)} would be out of reach"
+        return f"no pulse could reach {_names(avoided, 'or')}, so the link would avoid {_them(avoided)}"
     if technique is Technique.EVERY_PULSE:
-        return f"every pulse left would have to reach {_names(evidence)}"
-    return f"no more pulses could reach {_names(evidence)}"
+        return f"every pulse that par leaves would have to reach {_names(evidence)}"
+    return f"you would have to leave {_names(spared)} alone, to keep {_names(evidence)} resonant"
 
 
-def _failure(known: Knowledge, dead_end: DeadEnd) -> str:
-    names, left = _names(dead_end.cells), known.board.pulses_left
-    match dead_end.kind:
-        case "spent":
-            return "par would be spent with no link"
-        case "unreached":
-            return f"nothing could make {names} resonant"
-        case "cut off":
-            return f"no way would lead to {names}"
-    return f"{names} would need {_pulses(_cost(known, dead_end.cells))}, with only {_pulses(left)} left"
-
-
-def _bill(known: Knowledge, cells: Bitboard) -> str:
-    cost, count = _pulses(_cost(known, cells)), cells.bit_count()
-    if count == 1:
-        return f"{_names(cells)} needs {cost}"
-    some = f"{'both' if count == 2 else 'two of'} {_names(cells)}"
-    return f"No pulse can {_still(known, cells)}reach {some}, so together they need {cost}"
-
-
-def _cost(known: Knowledge, cells: Bitboard) -> int:
-    return sum(map(known.board.need, cells_in(cells)))
+def _dead_end(known: Knowledge, dead_end: DeadEnd, shown: Picture) -> Card:
+    kind, cells = dead_end
+    picture, names = shown._replace(focus=cells, shaded=0, is_dead_end=True), _names(cells, "or")
+    if kind == "spent":
+        short = (
+            "that is more than par allows" if known.board.pulses_left else "par would be spent with no link"
+        )
+        return Card(f"But {short}.", picture)
+    if kind == "cut off":
+        return Card(f"But then the charge would have no way to {names}.", picture)
+    about = _about(known, cells)
+    picture = _sparing(picture, about.spared)._replace(link=picture.link | about.link)
+    if kind == "unreached":
+        return Card(f"But then no pulse would be left that could make {names} resonant.", picture)
+    picture = _counting(picture, known, cells)._replace(shaded=about.shaded)
+    cost, left = _pulses(sum(picture.terms)), _NUMBERS[known.board.pulses_left]
+    return Card(f"But then {_names(cells)} would need {cost}, and par would leave {left}.", picture)
 
 
 def _state(known: Knowledge, cell: Bitboard) -> str:
-    subject = "The beacon" if cell & known.board.beacons else "On the link,"
-    need = _cost(known, cell)
+    subject = "The beacon" if cell & known.board.beacons else "Column"
+    need = known.board.need(cell.bit_length() - 1)
     return f"{subject} {_names(cell)} {f'needs {_pulses(need)}' if need else 'is resonant'}"
 
 
@@ -151,6 +233,10 @@ def _still(known: Knowledge, cells: Bitboard) -> str:
 
 def _pulses(count: int) -> str:
     return f"{_NUMBERS[count] if count < len(_NUMBERS) else count} pulse{'' if count == 1 else 's'}"
+
+
+def _them(cells: Bitboard) -> str:
+    return "them" if cells.bit_count() > 1 else "it"
 
 
 def _names(cells: Bitboard, conjunction: str = "and") -> str:

@@ -30,7 +30,7 @@ def test_a_graded_board_is_won_by_what_explain_prints(relay):
     assert [(board["rules"], board["grade"]) for board in boards] == [(3, 3)] * 3
     assert len({board["code"] for board in boards}) == 3
     board = boards[-1]
-    assert lines(relay("generate", "--rules", 2, "--stage", 3, "--seed", board["seed"], "--json")) == [board]
+    assert lines(relay("generate", "--rules", 3, "--stage", 3, "--seed", board["seed"], "--json")) == [board]
 
     [walk] = lines(relay("explain", board["code"], "--json"))
     assert walk.items() > {"grade": 3, "reasoned": True}.items()

@@ -8,8 +8,8 @@ from strata_game.play.phases import Phase
 from strata_game.play.session import Action, Session
 from strata_game.play.setups import Setup
 from strata_rules.grid import cells_in
-from strata_rules.notation import CELL_NAMES
-from strata_rules.rulesets import CLASSIC, REASONED
+from strata_rules.notation import CELL_NAMES, play_out
+from strata_rules.rulesets import CLASSIC, GRADED, REASONED
 from strata_rules.solving import reasoning
 from strata_rules.solving.exact import solve
 from tests.support.sessions import BOARD, LOSS, NOON
@@ -20,7 +20,7 @@ def played(setup, actions):
 
 
 def following_hints(session):
-    for _ in range(2 * session.setup.puzzle.stage.budget):
+    for _ in range(2 * session.setup.puzzle.budget):
         if not session.closed:
             advice = (Action("", text, 0) for text in hint_for(session)[-1].actions)
             session = reduce(Session.after, advice, session)
@@ -35,14 +35,14 @@ def test_a_hint_leads_to_par_even_where_a_longer_win_is_left():
 
 
 @pytest.mark.parametrize(
-    ("rules", "stage"), [(CLASSIC, 2), (CLASSIC, 4), *((REASONED, n) for n in range(1, 6))]
+    ("rules", "stage"), [(CLASSIC, 2), (CLASSIC, 4), (REASONED, 5), *((GRADED, n) for n in range(1, 6))]
 )
 def test_hints_lead_to_par_from_any_position(rules, stage):
     chance = random.Random(stage)
     for _ in range(4):
         setup = Setup.of(rules.deal(stage, chance.randrange(2**30)), "stage")
         session = played(setup, [])
-        for _ in range(chance.randrange(setup.puzzle.stage.budget + 1)):
+        for _ in range(chance.randrange(setup.puzzle.budget + 1)):
             cell = chance.choice([*cells_in(session.board.pulsable), *setup.puzzle.witness])
             if not (after := session.after(Action("", CELL_NAMES[cell], 0))).closed:
                 session = after
@@ -55,8 +55,8 @@ def test_a_hint_says_where_to_look_then_why_and_only_then_the_move():
     look, *_, why, move = hint_for(played(setup, []))
     assert (look.cell, look.actions, why.cell, why.actions) == (None, ()) * 2
     assert (look.kind, why.kind, move.kind) == ("look", "why", "move")
-    assert look.lit
-    assert why.lit
+    assert look.picture.focus
+    assert why.picture.focus
     assert move.cell in solve(setup.puzzle.board).moves
     assert move.text.startswith("Pulse ")
     assert all(name in move.text for name in move.actions)
@@ -66,15 +66,18 @@ def test_a_hint_says_where_to_look_then_why_and_only_then_the_move():
 def test_a_long_chain_of_reasons_comes_in_short_steps_that_leave_nothing_out():
     setups = (Setup.of(dealt, "stage") for dealt in REASONED.deals(4, 0))
     setup = next(each for each in setups if len(reasoning.hint(each.puzzle.board, each.par)) >= 5)
-    steps = [step.why for step in reasoning.hint(setup.puzzle.board, setup.par)]
+    steps = [card.text for step in reasoning.hint(setup.puzzle.board, setup.par) for card in step.reasons]
     _, *reasons, _ = hint_for(played(setup, []))
     assert " ".join(reason.text for reason in reasons) == " ".join(steps)
-    assert all(len(reason.text) <= 150 or reason.text in steps for reason in reasons)
+    assert all(len(reason.text.split()) <= 20 for reason in reasons)
 
 
 @pytest.mark.parametrize(
     ("moves", "why", "action"),
-    [("e5 c1", "Your pulse on e5 is wrong.", "take e5"), (LOSS, "c1 has had a pulse too many.", "take c1")],
+    [
+        ("e5 c1", "Your pulse on e5 is wrong.", "take e5"),
+        (LOSS, "Column c1 has had a pulse too many.", "take c1"),
+    ],
 )
 def test_a_wrong_pulse_is_named_wherever_it_came(moves, why, action):
     hints = hint_for(played(BOARD, moves.split()))
@@ -86,7 +89,7 @@ def test_a_wrong_pulse_is_named_wherever_it_came(moves, why, action):
 def test_a_walk_through_ends_in_a_win_at_par(rules, is_reasoned):
     setup = Setup.of(rules.deal(5, 7), "stage")
     steps = walk_through(setup)
-    assert steps[-1].board.won
+    assert play_out(setup.puzzle.board, [cell for step in steps for cell in step.pulses]).won
     assert sum(len(step.pulses) for step in steps) == setup.par
     assert {bool(step.technique) for step in steps} == {is_reasoned}
     assert all(CELL_NAMES[cell] in step.text for step in steps for cell in step.pulses)

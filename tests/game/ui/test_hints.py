@@ -20,7 +20,7 @@ def test_a_hint_says_where_then_why_then_the_move_and_hints_alone_reach_par(home
         told.append((player.app.navigator.live.hint, player.view.notes))
         assert told[-1][0].text in player.words
     assert re.fullmatch("look( why)+ move", " ".join(hint.kind for hint, _ in told))
-    assert all(notes.lit and bool(notes.pointed) == (hint.kind == "move") for hint, notes in told)
+    assert all(notes.picture.focus and bool(notes.pointed) == (hint.kind == "move") for hint, notes in told)
     ask(player, "h")
     assert player.session.moves == tuple(read_moves(" ".join(told[-1][0].actions)))
     while player.scene == "Playing":
@@ -54,7 +54,7 @@ def test_the_walk_through_ends_on_the_link_and_makes_a_later_win_a_helped_one(ho
     player.press("Explain")
     assert "keep the 3 stars" in player.words
     player.press("Show it")
-    assert player.view.notes.lit
+    assert player.view.notes.picture.focus
     while "Done" not in player.words:
         player.key("enter")
     assert player.view.board.won

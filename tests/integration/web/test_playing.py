@@ -276,7 +276,7 @@ def test_in_firefox(host, tmp_path):
         firefox.click(opening)
         sees(f"Take back {opening}")
         firefox.type("u")
-        sees(f"{BOARD.puzzle.stage.budget} pulses left")
+        sees(f"{BOARD.puzzle.budget} pulses left")
         firefox.type("y")
         sees(f"Take back {opening}")
         firefox.evaluate("navigator.serviceWorker.ready.then(() => {})")

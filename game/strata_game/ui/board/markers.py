@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from strata_game.ui import theme
 from strata_game.ui.board import terrain
-from strata_game.ui.board.projection import SLOPE, Tile
+from strata_game.ui.board.projection import Tile
 from strata_game.ui.board.terrain import Kind
 from strata_game.ui.drawing import (
     Circle,
@@ -22,12 +22,16 @@ from strata_game.ui.drawing import (
 )
 from strata_game.ui.geometry import Box, Point
 
+_TIMES = "\N{MULTIPLICATION SIGN}"
+
 
 @lru_cache(maxsize=16)
 def outline(tile: Tile, colour: Colour, thickness: float) -> Sprite:
-    """A dark line inside it keeps it clear of a column that is just as light."""
-    edges = (1, colour), (1 - thickness, theme.NIGHT), (0.95 - thickness, None)
-    return Sprite(*tile.size, [Polygon(tile.edge(share), ink) for share, ink in edges])
+    """It runs round the outside of the top, so that it covers no frame, with a dark line between them."""
+    larger = tile._replace(step=round((1.04 + thickness) * tile.step))
+    inner = tile.step / larger.step
+    edges = (1, colour), (inner + 0.01, theme.NIGHT), (inner - 0.03, None)
+    return Sprite(*larger.size, [Polygon(larger.edge(share), ink) for share, ink in edges])
 
 
 @lru_cache(maxsize=4)
@@ -42,20 +46,44 @@ def cursor(tile: Tile) -> Sprite:
     return Sprite(*larger.size, shapes)
 
 
-def pulse_count(tile: Tile, top: Point, count: int) -> Iterator[Command]:
-    place = _offset(tile, top, flat=(0.38, -0.45), isometric=(0.44, -0.28))
-    return _tag(tile, place, f"×{count}", theme.NIGHT, theme.GOLD)  # noqa: RUF001 - a multiplication sign
+def pulse_count(tile: Tile, top: Point, count: int, is_ghost: bool = False) -> Iterator[Command]:
+    place = _offset(tile, top, flat=(0.38, -0.5), isometric=(0, -0.52))
+    face, ink = (theme.GHOST, theme.NIGHT) if is_ghost else (theme.NIGHT, theme.GOLD)
+    return _tag(tile, place, f"{'+' if is_ghost else _TIMES}{count}", face, ink)
 
 
 def name_tag(tile: Tile, top: Point, name: str, colour: Colour) -> Iterator[Command]:
-    return _tag(tile, _offset(tile, top, flat=(-0.36, 0.47), isometric=(0, 0.5)), name, colour, theme.NIGHT)
+    place = _offset(tile, top, flat=(-0.36, 0.56), isometric=(0, tile.depth - 0.14))
+    return _tag(tile, place, name, colour, theme.NIGHT)
+
+
+def banner(tile: Tile, end: Point, side: int, words: str, colour: Colour) -> Iterator[Command]:
+    """A few words that reach from this end to the right if `side` is 1, or to the left if it is -1."""
+    size = max(1.2 * tile.smallest_type, (0.3 if tile.flat else 0.4) * tile.step)
+    centre = end[0] + side * (terrain.width_of(words) + 1) * size / 2, end[1]
+    yield filled(Box.around(centre, (terrain.width_of(words) + 1) * size, 1.4 * size), colour, 0.4 * size)
+    yield terrain.caption(words, centre, size, theme.NIGHT)
 
 
 def preview(tile: Tile, top: Point, kind: Kind) -> Iterator[Command]:
     """A small token of what the column would become."""
-    place = _offset(tile, top, flat=(0.38, 0.38), isometric=(-0.46, -0.2))
+    place = _aside(tile, top)
     yield centred(token(kind, tile.step), place)
     yield from terrain.need(kind, place, 0.34 * tile.step)
+
+
+def lock(tile: Tile, top: Point) -> Stamp:
+    """The column takes no further pulse."""
+    return centred(_padlock(tile.step), _aside(tile, top))
+
+
+@lru_cache(maxsize=4)
+def _padlock(step: int) -> Sprite:
+    radius = math.ceil(0.26 * step)
+    body = [(radius * x, radius * y) for x, y in ((0.52, 0.9), (1.48, 0.9), (1.48, 1.56), (0.52, 1.56))]
+    circles = (1, 1, theme.NIGHT), (0.76, 0.38, theme.TEXT), (0.76, 0.2, theme.NIGHT)
+    shapes: list[Shape] = [Circle((radius, y * radius), share * radius, ink) for y, share, ink in circles]
+    return Sprite(2 * radius, 2 * radius, [*shapes, Polygon(body, theme.TEXT)])
 
 
 @lru_cache(maxsize=16)
@@ -68,8 +96,8 @@ def token(kind: Kind, step: int) -> Sprite:
 
 @lru_cache(maxsize=4)
 def pencil_ring(step: int) -> Sprite:
-    radius = math.ceil(0.43 * step)
-    rings = (1, theme.NIGHT), (0.95, theme.PENCIL), (0.81, theme.NIGHT), (0.76, None)
+    radius = math.ceil(0.56 * step)
+    rings = (1, theme.NIGHT), (0.97, theme.PENCIL), (0.86, theme.NIGHT), (0.83, None)
     return Sprite(
         2 * radius, 2 * radius, [Circle((radius, radius), share * radius, ink) for share, ink in rings]
     )
@@ -91,7 +119,7 @@ def pencil_cross(step: int) -> Sprite:
 def pencil_line(step: int, start: Point, end: Point) -> Iterator[Stamp]:
     """Dots between two columns, which stop short of the marks on them."""
     bead = dot(max(2, round(0.085 * step)), theme.PENCIL)
-    return (centred(bead, between(start, end, share)) for share in (0.38, 0.5, 0.62))
+    return (centred(bead, between(start, end, share)) for share in (0.44, 0.56))
 
 
 @lru_cache(maxsize=8)
@@ -136,7 +164,7 @@ def burst(
         angle, distance = piece * 2.4, step * reach * done * (0.5 + piece % 3 / 4)
         place = (
             round(top[0] + math.cos(angle) * distance),
-            round(top[1] + math.sin(angle) * distance * SLOPE - arc),
+            round(top[1] + math.sin(angle) * distance - arc),
         )
         if room.holds(place):
             yield Fill(*place, size, size, colours[piece % len(colours)])
@@ -146,6 +174,10 @@ def between(start: Point, end: Point, share: float) -> Point:
     return start[0] + (end[0] - start[0]) * share, start[1] + (end[1] - start[1]) * share
 
 
+def _aside(tile: Tile, top: Point) -> Point:
+    return _offset(tile, top, flat=(0.44, 0.46), isometric=(0.64, 0.12))
+
+
 def _offset(tile: Tile, top: Point, flat: Point, isometric: Point) -> Point:
     across, down = flat if tile.flat else isometric
     return top[0] + across * tile.step, top[1] + down * tile.step
@@ -153,5 +185,5 @@ def _offset(tile: Tile, top: Point, flat: Point, isometric: Point) -> Point:
 
 def _tag(tile: Tile, centre: Point, words: str, face: Colour, ink: Colour) -> Iterator[Command]:
     size = max(tile.smallest_type, 0.27 * tile.step)
-    yield filled(Box.around(centre, (0.56 * len(words) + 0.6) * size, 1.25 * size), face, 0.5 * size)
+    yield filled(Box.around(centre, (terrain.width_of(words) + 0.6) * size, 1.25 * size), face, 0.5 * size)
     yield terrain.caption(words, centre, size, ink)

@@ -39,14 +39,14 @@ class Motion:
         if now >= self.ends_at:
             return 0
         above, done = (
-            voxels(self._before, cell) - voxels(self._after, cell),
+            voxels(self._before.level(cell)) - voxels(self._after.level(cell)),
             min(1, (now - self._start) / _RISE),
         )
         # A column rises briskly and settles, and it falls as things fall.
         lift = above * ((1 - done) ** 3 if above < 0 else 1 - done**2)
         # A win rolls out from the target across the board.
         wave = (now - self.linked_at - 0.07 * math.dist(place_of(cell), place_of(self._after.target))) / 0.45
-        return lift + (1.6 * math.sin(math.pi * wave) if 0 < wave < 1 else 0)
+        return lift + (2.4 * math.sin(math.pi * wave) if 0 < wave < 1 else 0)
 
     def link(self, now: float) -> Iterator[tuple[Cell, Cell, float]]:
         """Each pair of neighbours on a winning link, and how far the charge has run from one to the other."""

@@ -4,24 +4,23 @@ import math
 from typing import NamedTuple, TypeAlias
 
 from strata_game.ui.geometry import Box, Point
-from strata_rules.board import Board
+from strata_rules.board import Board, Level
 from strata_rules.grid import CELLS, SIZE, Cell, cell_at, place_of
 
-SLOPE = 0.86
-"""An isometric tile's height over its width."""
-VOXEL = 0.145
-"""In steps. This is low enough that the middle of a low column shows from behind any high ones."""
 BACK_TO_FRONT = sorted(CELLS, key=lambda cell: sum(place_of(cell)))
 
-_DIAMOND = 0.87
-"""Half the width of an isometric tile, in steps."""
+_DIAMOND, _TALLEST_DIAMOND = 0.9, 0.86
+"""In steps: half the width of an isometric tile, and the most that half its height may be."""
+_LEAST_SLOPE, _MOST_SLOPE = 0.88, 1.25
+"""How far down the screen the next column lies, for each step across."""
 _SQUARE, _PITCH, _LABELS = 1.24, 1.4, 0.34
 """In steps: a flat tile's side, the distance between tiles, and the room for the letters and digits."""
-_HEADROOM = 5 * VOXEL + 0.1
+_FOOT, _RELIEF = 3, 4
+"""In voxels: the height of a low column, and how far a high one stands above it."""
 
 
-def voxels(board: Board, cell: Cell) -> int:
-    return 1 + 2 * board.level(cell)
+def voxels(level: Level) -> int:
+    return _FOOT + _RELIEF // 2 * level
 
 
 class Tile(NamedTuple):
@@ -32,10 +31,21 @@ class Tile(NamedTuple):
     flat: bool = False
     smallest_type: float = 11
     """In pixels. It is larger on a dense screen."""
+    slope: float = 1
+
+    @property
+    def depth(self) -> float:
+        """Half the diamond's height, in steps."""
+        return min(_TALLEST_DIAMOND, 0.78 * self.slope)
+
+    @property
+    def voxel(self) -> float:
+        """In steps. It is as tall as it can be without a high column covering any of a low one's top."""
+        return (self.slope - self.depth * (2 - 1 / _DIAMOND)) / _RELIEF
 
     @property
     def size(self) -> tuple[int, int]:
-        across, down = (_SQUARE / 2, _SQUARE / 2) if self.flat else (_DIAMOND, _DIAMOND * SLOPE)
+        across, down = (_SQUARE / 2, _SQUARE / 2) if self.flat else (_DIAMOND, self.depth)
         return 2 * round(across * self.step), 2 * round(down * self.step)
 
     def points(self, *places: Point) -> list[Point]:
@@ -62,27 +72,44 @@ class Isometric(NamedTuple):
 
     @classmethod
     def fitting(cls, box: Box, smallest_type: float) -> "Isometric":
-        height = 2 * SIZE * SLOPE + _HEADROOM
-        step = max(4, int(min(box.width / (2 * SIZE), box.height / height)))
+        """The board takes the box's width, and is seen more steeply the more height there is to spare."""
+
+        def height(tile: Tile) -> float:
+            return 2 * (SIZE - 1) * tile.slope + 2 * tile.depth + voxels(Level.HIGH) * tile.voxel + 0.2
+
+        tile = Tile(0, False, smallest_type, _LEAST_SLOPE)
+        step = max(4, int(min(box.width / (2 * SIZE), box.height / height(tile))))
+        slope = min(_MOST_SLOPE, _LEAST_SLOPE * box.height / (step * height(tile)))
+        # Rounding keeps a small change of the box from making every picture anew.
+        tile = tile._replace(step=step, slope=math.floor(50 * slope) / 50)
         x, y = box.centre
-        return cls(Tile(step, False, smallest_type), (round(x), y + step * (_HEADROOM + SLOPE - height / 2)))
+        return cls(
+            tile, (round(x), y + step * (voxels(Level.HIGH) * tile.voxel / 2 - (SIZE - 1) * tile.slope))
+        )
 
     def at(self, column: float, row: float, height: float = 0) -> Point:
-        (x, y), step = self.origin, self.tile.step
-        return x + (column - row) * step, y + ((column + row) * SLOPE - height * VOXEL) * step
+        (x, y), tile = self.origin, self.tile
+        down = (column + row) * tile.slope - height * tile.voxel
+        return x + (column - row) * tile.step, y + down * tile.step
+
+    def corners(self) -> tuple[Point, Point]:
+        """The two ends of a line above the board, or beside its tip, where a few words can stand."""
+        (x, y), reach = self.at(0, 0, voxels(Level.HIGH)), (SIZE - 0.2) * self.tile.step
+        return (x - reach, y), (x + reach, y)
 
     def top_of(self, board: Board, cell: Cell, lift: float = 0) -> Point:
-        return self.at(*place_of(cell), voxels(board, cell) + lift)
+        return self.at(*place_of(cell), voxels(board.level(cell)) + lift)
 
     def labels_at(self, index: int) -> tuple[Point, Point]:
         """Where this column's letter and this row's digit go."""
-        return self.at(index, SIZE - 0.35), self.at(SIZE - 0.35, index)
+        return self.at(index, SIZE - 0.38), self.at(SIZE - 0.38, index)
 
     def cell_under(self, board: Board, point: Point) -> Cell | None:
         """The nearest column whose top or sides cover the point."""
+        width, height = self.tile.size
         for cell in reversed(BACK_TO_FRONT):
             x, base = self.at(*place_of(cell))
-            bulge = (_DIAMOND * self.tile.step - abs(point[0] - x)) * SLOPE
+            bulge = (width / 2 + 1 - abs(point[0] - x)) * height / width
             if bulge >= 0 and self.top_of(board, cell)[1] - bulge <= point[1] <= base + bulge:
                 return cell
         return None
@@ -121,6 +148,9 @@ class Flat(NamedTuple):
 
     def labels_at(self, index: int) -> tuple[Point, Point]:
         return self.at(index, -0.62), self.at(-0.62, index)
+
+    def corners(self) -> tuple[Point, Point]:
+        return self.at(-0.44, -0.66), self.at(SIZE - 0.56, -0.66)
 
     def cell_under(self, board: Board, point: Point) -> Cell | None:
         pitch = round(_PITCH * self.tile.step)

@@ -7,17 +7,18 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from strata_game.ui import theme
-from strata_game.ui.board.projection import VOXEL, Tile
+from strata_game.ui.board.projection import Tile
 from strata_game.ui.drawing import Circle, Colour, Command, Polygon, Shape, Sprite, Stamp, Text, centred
 from strata_game.ui.geometry import Point
 from strata_game.ui.theme import NIGHT, WHITE, blend
 from strata_rules.board import Board
 from strata_rules.grid import Cell
 
-_TALLEST = 7
+_TALLEST = 10
 _BOLT = (0.09, -0.3), (-0.17, 0.05), (-0.02, 0.05), (-0.09, 0.3), (0.17, -0.06), (0.02, -0.06)
-_CHARACTER_WIDTH = 0.56
-"""Digits are this wide in the bold sans-serif of every platform, and small letters are about the same."""
+_DOTTED_EDGE = [(u / 3.5, v / 3.5) for u in range(-3, 4) for v in range(-3, 4) if 3 in (abs(u), abs(v))]
+_GEM_ASIDE, _MARK_ASIDE = -0.24, 0.2
+"""In steps. A beacon's gem and its digit stand side by side, well inside its top."""
 
 
 class Kind(Enum):
@@ -39,6 +40,10 @@ class Column(NamedTuple):
     kind: Kind
     glass: bool = False
     beacon: bool = False
+    shaded: bool = False
+    """Whether an explanation points it out as a pulser."""
+    ghostly: bool = False
+    """Whether it is shown as a supposition would leave it, and not as it is."""
 
     @classmethod
     def on(cls, board: Board, cell: Cell, charged: bool) -> "Column":
@@ -55,26 +60,22 @@ class Column(NamedTuple):
         return ", ".join([*filter(None, words), level.get(self.kind, self.kind.name.lower())])
 
 
-def draw(
-    column: Column, tile: Tile, top: Point, height: float, outline: Sprite | None = None
-) -> Iterator[Command]:
+def draw(column: Column, tile: Tile, top: Point, height: float) -> Iterator[Command]:
     kind, step = column.kind, tile.step
     face = centred(_top(column, tile), top)
     if not tile.flat:
         # The sides are one tall picture, cut off where the top covers the cut, so any height costs the same.
         sides = _sides(kind, column.glass, tile)
-        bottom = round(top[1] + height * VOXEL * step) + tile.size[1] // 2
+        bottom = round(top[1] + height * tile.voxel * step) + tile.size[1] // 2
         yield Stamp(sides, face.left, bottom - sides.height, max(0, sides.height - bottom + round(top[1])))
     yield face
-    if outline:
-        yield centred(outline, top)
-    yield from need(kind, top, max(tile.smallest_type, (0.66 if tile.flat else 0.56) * step))
+    middle = top[0] + column.beacon * _MARK_ASIDE * step, top[1]
+    yield from need(kind, middle, max(tile.smallest_type, (0.66 if tile.flat else 0.6) * step))
     if kind in (Kind.SOURCE, Kind.TARGET, Kind.LINKED):
-        yield centred(crystal(kind, step), (top[0], top[1] - (0 if tile.flat else 0.22 * step)))
+        yield centred(crystal(kind, step), top)
     if column.beacon:
-        across, down = (-0.38, -0.38) if tile.flat else (0, -0.62)
-        gem = crystal(Kind.LINKED if kind is Kind.CHARGED else Kind.TARGET, round(0.6 * step))
-        yield centred(gem, (top[0] + across * step, top[1] + down * step))
+        gem = crystal(Kind.LINKED if kind is Kind.CHARGED else Kind.TARGET, round(0.66 * step))
+        yield centred(gem, (top[0] + _GEM_ASIDE * step, top[1]))
 
 
 def need(kind: Kind, centre: Point, size: float) -> Iterator[Text]:
@@ -86,8 +87,13 @@ def need(kind: Kind, centre: Point, size: float) -> Iterator[Text]:
 
 
 def caption(words: str, centre: Point, size: float, colour: Colour) -> Text:
-    left = centre[0] - len(words) * _CHARACTER_WIDTH * size / 2
+    left = centre[0] - width_of(words) * size / 2
     return Text(words, round(left), round(centre[1] + 0.35 * size), max(1, round(size)), colour)
+
+
+def width_of(words: str) -> float:
+    """In type sizes. It is exact for digits in the bold sans-serif of every platform, and near for words."""
+    return sum(0.3 if character in " filrt" else 0.56 for character in words)
 
 
 def mark(kind: Kind, centre: Point, unit: float) -> list[Shape]:
@@ -123,53 +129,56 @@ def crystal(kind: Kind, step: int) -> Sprite:
     return Sprite(2 * x, 2 * y, shapes)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=128)
 def _top(column: Column, tile: Tile) -> Sprite:
-    kind, glass, beacon = column
-    colour, (width, height) = kind.value, tile.size
+    kind, (width, height) = column.kind, tile.size
+    colour = blend(kind.value, theme.GHOST, 0.3) if column.ghostly else kind.value
     shapes: list[Shape] = [Polygon(tile.edge(), blend(colour, WHITE, 0.2)), Polygon(tile.edge(0.955), colour)]
-    if glass:
-        shapes = _pane(colour, tile)
+    if column.glass:
+        shapes = _pane(colour, tile, has_glints=not column.beacon)
     elif kind is Kind.STONE:
-        lines = [
-            ((u - 0.035, -0.45), (u + 0.035, -0.45), (u + 0.035, 0.45), (u - 0.035, 0.45))
-            for u in (-0.36, 0, 0.36)
-        ]
         shapes[0] = Polygon(tile.edge(), blend(colour, WHITE, 0.06))
-        shapes += [Polygon(tile.points(*line), blend(colour, NIGHT, 0.45)) for line in lines]
-    elif kind not in GROUND and not tile.flat:
-        shapes.append(Polygon(tile.edge(0.55), blend(colour, NIGHT, 0.62)))
-    shapes += mark(kind, (width / 2, height / 2), tile.step)
-    if beacon:
-        # A socket in the corner shows which column the gem stands on.
-        rim = 0.24 if tile.flat else 0
-        for far, ink in ((rim, theme.CYAN), (rim - 0.16, blend(theme.CYAN, NIGHT, 0.8))):
-            shapes.append(Polygon(tile.points((-0.92, -0.92), (far, -0.92), (-0.92, far)), ink))
+        shapes += [Polygon(_band(tile, u, 0.035, 0.45), blend(colour, NIGHT, 0.45)) for u in (-0.36, 0, 0.36)]
+    if column.shaded:
+        stripes = (_band(tile, 0.38 * n, 0.09, 0.9) for n in range(-2, 3))
+        shapes += [Polygon(stripe, blend(colour, theme.SHADE, 0.6)) for stripe in stripes]
+        shapes.append(Polygon(tile.edge(0.62 if column.beacon else 0.5), colour))
+    if column.ghostly and not column.glass:
+        shapes += [Circle(point, 0.045 * tile.step, theme.GHOST) for point in tile.points(*_DOTTED_EDGE)]
+    aside = column.beacon * _MARK_ASIDE * tile.step
+    shapes += mark(kind, (width / 2 + aside, height / 2), (0.8 if column.beacon else 1) * tile.step)
     return Sprite(width, height, shapes)
 
 
-def _pane(colour: Colour, tile: Tile) -> list[Shape]:
-    """Glass has a pale frame, and glints across two of its corners."""
-    glint, reach = blend(colour, WHITE, 0.7), 0.84
+def _band(tile: Tile, middle: float, half_width: float, half_length: float) -> list[Point]:
+    left, right = middle - half_width, middle + half_width
+    return tile.points((left, -half_length), (right, -half_length), (right, half_length), (left, half_length))
+
+
+def _pane(colour: Colour, tile: Tile, has_glints: bool) -> list[Shape]:
+    """Glass has a broad pale frame, and glints across two corners if no gem needs the room."""
+    reach = 0.76
     shapes: list[Shape] = [
         Polygon(tile.edge(), theme.ICE),
-        Polygon(tile.edge(0.92), blend(colour, NIGHT, 0.55)),
-        Polygon(tile.edge(reach), blend(colour, theme.ICE, 0.12)),
+        Polygon(tile.edge(0.82), blend(colour, NIGHT, 0.6)),
+        Polygon(tile.edge(reach), blend(colour, theme.ICE, 0.1)),
     ]
-    for side, near, far in ((-1, -0.1, 0.16), (-1, 0.3, 0.4), (1, 0.1, 0.22), (1, 0.38, 0.46)):
+    for side, near, far in ((-1, 0.14, 0.36), (1, 0.32, 0.46)) if has_glints else ():
         corners = (reach, near), (reach, far), (far, reach), (near, reach)
-        shapes.append(Polygon(tile.points(*((side * u, side * v) for u, v in corners)), glint))
+        shapes.append(
+            Polygon(tile.points(*((side * u, side * v) for u, v in corners)), blend(colour, WHITE, 0.7))
+        )
     return shapes
 
 
 @lru_cache(maxsize=48)
 def _sides(kind: Kind, glass: bool, tile: Tile) -> Sprite:
     width, tile_height = tile.size
-    voxel, drop, middle = VOXEL * tile.step, tile_height / 2, width / 2
+    voxel, drop, middle = tile.voxel * tile.step, tile_height / 2, width / 2
     height = math.ceil(drop + _TALLEST * voxel)
-    colour = blend(kind.value, theme.ICE, 0.55) if glass else kind.value
+    colour = theme.GLASS if glass else kind.value
     faces = []
-    for layer in range(_TALLEST + 6):
+    for layer in range(_TALLEST + math.ceil(drop / voxel)):
         low = height - layer * voxel
         # Each layer runs on under the next, and one face under the other, so that no seam shows.
         for edge, corner, shade in ((0, middle + 0.5, 0.36), (width, middle, 0.54)):

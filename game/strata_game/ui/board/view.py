@@ -1,44 +1,23 @@
 """One board on screen, with everything that is marked on it."""
 
 import math
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
 
 from strata_game.ui import theme
 from strata_game.ui.board import markers, terrain
 from strata_game.ui.board.motion import Motion
+from strata_game.ui.board.notes import LIT, POINTED, Notes, neighbours
 from strata_game.ui.board.projection import BACK_TO_FRONT, Flat, Isometric, Projection, Tile, voxels
 from strata_game.ui.board.terrain import Column, Kind
-from strata_game.ui.drawing import Colour, Command, Sprite, Stamp, centred
+from strata_game.ui.drawing import Command, Sprite, Stamp, centred
 from strata_game.ui.geometry import Box, Point
 from strata_rules.board import Board
-from strata_rules.grid import CELLS, CROSSES, SIZE, Bitboard, Cell, bitboard, cell_at, cells_in, place_of
+from strata_rules.grid import CELLS, SIZE, Cell, bitboard, cell_at, cells_in, place_of, spread
 from strata_rules.notation import CELL_NAMES
 from strata_rules.pulse import pulse
 
 _STEADY_HAND = 0.2  # steps
-_POINTED, _LIT = 0.22, 0.1  # the thickness of each outline
-
-
-class Notes(NamedTuple):
-    """What the player, a hint or a walk-through has marked on the board."""
-
-    moves: Sequence[Cell] = ()
-    marks: Bitboard = 0
-    crosses: Bitboard = 0
-    lit: Bitboard = 0
-    """The columns that a sentence is about. They are outlined and named."""
-    pointed: Bitboard = 0
-    """The columns to act on."""
-    colour: Colour = theme.GREEN
-    sentence: str = ""
-    """Any other column that this mentions is named too."""
-
-    @property
-    def named(self) -> Bitboard:
-        mentioned = bitboard(cell for cell in CELLS if CELL_NAMES[cell] in self.sentence)
-        return self.lit | self.pointed | mentioned
+_LIT_KINDS = {Kind.SOURCE, Kind.CHARGED, Kind.LINKED}
 
 
 class BoardView:
@@ -91,43 +70,33 @@ class BoardView:
         return Box.around(projection.top_of(self.board, cell), side, side)
 
     def describe(self, cell: Cell) -> str:
-        notes, count = self.notes, self.notes.moves.count(cell)
+        picture, count = self.notes.picture, self.notes.moves.count(cell)
         column = Column.on(self.board, cell, bool(self.board.charged >> cell & 1))
         words = [CELL_NAMES[cell], column.spoken]
         if count:
             words.append({1: "pulsed once", 2: "pulsed twice"}.get(count, f"pulsed {count} times"))
-        if (notes.marks | notes.crosses) >> cell & 1:
-            words.append("marked" if notes.marks >> cell & 1 else "ruled out")
+        if (picture.link | picture.avoided) >> cell & 1:
+            words.append("marked" if picture.link >> cell & 1 else "ruled out")
         return ", ".join(words)
 
     def draw(self, now: float = math.inf) -> Iterator[Command]:
-        board, projection, motion = self.board, self.projection, self.motion
-        tile, charged, notes = projection.tile, board.charged, self.notes
-        lifts = [motion.lift(cell, now) for cell in CELLS]
+        projection, notes = self.projection, self.notes
+        tile, board = projection.tile, notes.picture.supposed or self.board
+        lifts = [self.motion.lift(cell, now) for cell in CELLS]
         tops = [projection.top_of(board, cell, lifts[cell]) for cell in CELLS]
-        lit = sum(1 << cell for cell in cells_in(charged) if motion.is_lit(cell, now)) | 1 << board.source
-        columns = [Column.on(board, cell, bool(lit >> cell & 1)) for cell in CELLS]
-        for one, other in _neighbours(board.resonant if self.flat else 0):
-            colour = theme.CHARGED if lit >> one & lit >> other & 1 else theme.RESONANT
-            yield markers.bridge(tile, tops[one], tops[other], colour)
+        columns = self._columns(board, now)
+        for one, other in neighbours(board.resonant if self.flat else 0):
+            is_lit = {columns[one].kind, columns[other].kind} <= _LIT_KINDS
+            yield markers.bridge(tile, tops[one], tops[other], theme.CHARGED if is_lit else theme.RESONANT)
         for cell in BACK_TO_FRONT:
-            thickness = _POINTED if notes.pointed >> cell & 1 else _LIT * (notes.lit >> cell & 1)
-            outline = markers.outline(tile, notes.colour, thickness) if thickness else None
-            yield from terrain.draw(
-                columns[cell], tile, tops[cell], voxels(board, cell) + lifts[cell], outline
-            )
+            yield from terrain.draw(columns[cell], tile, tops[cell], voxels(board.level(cell)) + lifts[cell])
         yield from self._draw_link(projection, tops, now)
         if self.cursor is not None and not board.won:
             yield centred(markers.cursor(tile), tops[self.cursor])
-        yield from self._draw_notes(tile, tops)
-        if self.cursor is not None and self.previews and board.reach(self.cursor) and not board.finished:
-            yield from self._draw_preview(pulse(board, self.cursor), tile, tops)
+        yield from notes.draw(board, projection, tops)
+        yield from self._draw_preview(tile, tops)
         yield from self._draw_debris(tile.step, tops, now)
-        for index in range(SIZE if self._labelled else 0):
-            for name, place in zip(
-                ("abcde"[index], str(index + 1)), projection.labels_at(index), strict=True
-            ):
-                yield terrain.caption(name, place, max(tile.smallest_type, 0.27 * tile.step), theme.QUIET)
+        yield from self._draw_labels(projection)
 
     def sprites(self) -> Iterator[Sprite]:
         """The larger pictures that play could need at this size, in either view."""
@@ -139,26 +108,39 @@ class BoardView:
             drawn = (command for column in columns for command in terrain.draw(column, tile, (0, 0), 1))
             yield from (command.sprite for command in drawn if isinstance(command, Stamp))
             yield from (markers.token(kind, tile.step) for kind in terrain.GROUND)
-            yield from (markers.outline(tile, theme.GREEN, thickness) for thickness in (_LIT, _POINTED))
+            yield from (markers.outline(tile, theme.GREEN, thickness) for thickness in (LIT, POINTED))
             yield markers.cursor(tile)
 
-    def _draw_notes(self, tile: Tile, tops: list[Point]) -> Iterator[Command]:
-        notes, board = self.notes, self.board
-        if not board.won:
-            for one, other in _neighbours(notes.marks | 1 << board.source | 1 << board.target):
-                yield from markers.pencil_line(tile.step, tops[one], tops[other])
-            yield from (centred(markers.pencil_ring(tile.step), tops[cell]) for cell in cells_in(notes.marks))
-            yield from (
-                centred(markers.pencil_cross(tile.step), tops[cell]) for cell in cells_in(notes.crosses)
+    def _columns(self, shown: Board, now: float) -> list[Column]:
+        lit = bitboard(cell for cell in cells_in(shown.charged) if self.motion.is_lit(cell, now))
+        picture = self.notes.picture
+        haunted = spread(bitboard(picture.ghosts)) & shown.ground
+        return [
+            Column.on(shown, cell, bool(lit >> cell & 1))._replace(
+                shaded=bool(picture.shaded >> cell & 1), ghostly=bool(haunted >> cell & 1)
             )
-        for cell, count in Counter(notes.moves).items():
-            yield from markers.pulse_count(tile, tops[cell], count)
-        for cell in cells_in(notes.named):
-            yield from markers.name_tag(tile, tops[cell], CELL_NAMES[cell], notes.colour)
+            for cell in CELLS
+        ]
 
-    def _draw_preview(self, after: Board, tile: Tile, tops: list[Point]) -> Iterator[Command]:
-        """Every column that would change its level, or gain or lose its charge."""
-        board, charged = self.board, after.charged
+    def _draw_labels(self, projection: Projection) -> Iterator[Command]:
+        size = max(projection.tile.smallest_type, 0.27 * projection.tile.step)
+        for index in range(SIZE if self._labelled else 0):
+            letter, digit = projection.labels_at(index)
+            # In the flat view, the banners stand where the letters would.
+            if not (self.flat and any(self.notes.banners)):
+                yield terrain.caption("abcde"[index], letter, size, theme.QUIET)
+            yield terrain.caption(str(index + 1), digit, size, theme.QUIET)
+
+    def _draw_preview(self, tile: Tile, tops: list[Point]) -> Iterator[Command]:
+        """Every column that a pulse at the cursor would move, or that would gain or lose its charge."""
+        board, picture = self.board, self.notes.picture
+        if self.cursor is None or not self.previews or board.finished or not board.reach(self.cursor):
+            return
+        # A card that shows what columns would become must not be mixed up with a second such picture.
+        if picture.supposed or picture.becomes:
+            return
+        after = pulse(board, self.cursor)
+        charged = after.charged
         for cell in cells_in(
             board.resonant ^ after.resonant | board.high ^ after.high | board.charged ^ charged
         ):
@@ -185,10 +167,3 @@ class BoardView:
                     yield from markers.burst(
                         step, tops[cell], done, [theme.GOLD, theme.CYAN, theme.TEXT], reach, self.box
                     )
-
-
-def _neighbours(cells: Bitboard) -> Iterator[tuple[Cell, Cell]]:
-    """Each pair of these cells that share a side."""
-    return (
-        (one, other) for one in cells_in(cells) for other in cells_in(CROSSES[one] & cells) if one < other
-    )

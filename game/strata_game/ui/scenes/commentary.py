@@ -2,15 +2,15 @@
 
 from typing import NamedTuple
 
-from strata_game.play.hints import Hint
 from strata_game.play.phases import Phase
 from strata_game.play.result import pluralize
 from strata_game.play.session import Session
 from strata_game.ui import theme
-from strata_game.ui.board.view import Notes
+from strata_game.ui.board.notes import Notes
 from strata_game.ui.drawing import Colour
 from strata_game.ui.live_session import LiveSession
 from strata_rules.notation import CELL_NAMES
+from strata_rules.solving.cards import Picture
 
 _HOW_TO_PULSE = (
     "Tap a column to pulse it and its four neighbours. Each digit counts the pulses that a column needs."
@@ -45,7 +45,7 @@ def comment(live: LiveSession) -> Comment:
     if live.pencil_is_on:
         return Comment("Pencil: choose a column to ring it, and again to cross it out.", theme.PENCIL)
     if hint := live.hint:
-        return Comment(hint.text, _colour_of(hint))
+        return Comment(hint.text, notes(live).colour)
     if session.phase is Phase.EXHAUSTED:
         return Comment(
             "You are out of pulses. Undo is free, or choose any pulse above to take it back.", theme.RED
@@ -67,17 +67,13 @@ def notes(live: LiveSession) -> Notes:
     session, hint = live.session, live.hint
     if hint is None or live.pencil_is_on:
         pointed = 1 << session.setup.puzzle.witness[0] if _is_guided(session) else 0
-        return Notes(session.moves, session.marks, session.crosses, pointed=pointed)
-    pointed = 0 if hint.cell is None else 1 << hint.cell
-    lit = pointed if hint.wrong and pointed else hint.lit
+        return Notes(session.moves, Picture(link=session.marks, avoided=session.crosses), pointed)
     # The hint's own marks stand in for the player's, which may be wrong.
-    return Notes(session.moves, hint.marks, hint.crosses, lit, pointed, _colour_of(hint), hint.text)
+    return Notes(
+        session.moves, hint.picture, 0 if hint.cell is None else 1 << hint.cell, hint.text, hint.wrong
+    )
 
 
 def _is_guided(session: Session) -> bool:
     """The campaign's very first pulse is shown to the player."""
     return session.setup.campaign_board == 1 and not session.touched
-
-
-def _colour_of(hint: Hint) -> Colour:
-    return theme.RED if hint.wrong else theme.GREEN

@@ -6,7 +6,7 @@ from strata_game.game import Game
 from strata_game.play.result import minutes_and_seconds, score_line
 from strata_game.play.setups import dealing_day, dealing_grade
 from strata_game.ui import theme
-from strata_game.ui.board.view import Notes
+from strata_game.ui.board.notes import Notes
 from strata_game.ui.geometry import Box
 from strata_game.ui.live_session import LiveSession
 from strata_game.ui.navigation import Action, Deal, Go, Next

@@ -5,12 +5,12 @@ from functools import partial
 from typing import NamedTuple
 
 from strata_game.game import Game
-from strata_game.play.hints import walk_through
+from strata_game.play.hints import reasons_in, walk_through
 from strata_game.play.result import pluralize, score_line
 from strata_game.play.session import Session
 from strata_game.play.setups import Setup
-from strata_game.ui import theme
-from strata_game.ui.board.view import BoardView, Notes
+from strata_game.ui.board.notes import Notes
+from strata_game.ui.board.view import BoardView
 from strata_game.ui.live_session import LiveSession
 from strata_game.ui.navigation import Play
 from strata_game.ui.platform import Platform
@@ -21,7 +21,8 @@ from strata_game.ui.widgets import layouts
 from strata_game.ui.widgets.page import BUTTON_HEIGHT, Button, Page
 from strata_rules.board import Board
 from strata_rules.grid import Cell, bitboard
-from strata_rules.notation import CELL_NAMES
+from strata_rules.notation import CELL_NAMES, play_out
+from strata_rules.solving.cards import Card, folded
 
 _SECONDS_A_SLIDE = 0.9
 
@@ -63,7 +64,7 @@ class Slideshow(Scene):
         onward = Button("Next", partial(self._go, self._at + 1), ("right", "space"), primary=True)
         done = Button("Done", self.back.action, ("enter",), primary=True)
         page.row(controls, [previous, onward if self._at < last else done])
-        layouts.message(page, bottom, slide.caption, theme.GREEN)
+        layouts.message(page, bottom, slide.caption, slide.notes.colour)
         page.announcement = slide.caption
 
     def _go(self, index: int) -> None:
@@ -124,19 +125,20 @@ class Replay(Slideshow):
 
 
 def _reasoning(setup: Setup) -> Iterator[Slide]:
-    """Each reason is shown on the position that it speaks of, and its pulses land with the next slide."""
-    board = setup.puzzle.board
+    """Each card is shown on the position that it speaks of, and its pulses land with the next slide."""
+    board, steps = setup.puzzle.board, []
     moves: tuple[Cell, ...] = ()
     for step in walk_through(setup):
-        yield Slide(
-            board,
-            step.text,
-            Notes(moves, step.marks, step.crosses, step.lit, bitboard(step.pulses), sentence=step.text),
-        )
-        board, moves = step.board, moves + step.pulses
-    yield Slide(
-        board, f"That makes the link in {pluralize(len(moves), 'pulse')}, which is par.", Notes(moves)
-    )
+        steps.append(step)
+        if not step.pulses:
+            continue
+        *cards, last = reasons_in(steps)
+        *cards, move = *cards, *folded([last._replace(leads_in=True), Card(step.instruction, last.picture)])
+        yield from (Slide(board, text, Notes(moves, picture, sentence=text)) for text, picture, _ in cards)
+        yield Slide(board, move.text, Notes(moves, move.picture, bitboard(step.pulses), move.text))
+        board, moves, steps = play_out(board, step.pulses), moves + step.pulses, []
+    ending = f"That makes the link in {pluralize(len(moves), 'pulse')}, which is par."
+    yield Slide(board, ending, Notes(moves))
 
 
 def _move(before: Session, after: Session) -> Slide:

@@ -129,7 +129,7 @@ class Playing(Scene):
         """A slot for each pulse of the budget. A spent one names its column, and a press takes it back."""
         moves, setup = self.live.session.moves, self.live.session.setup
         page.text.append(f"Par {setup.par}")
-        for index, slot in enumerate(box.split(setup.puzzle.stage.budget, gap=3)):
+        for index, slot in enumerate(box.split(setup.puzzle.budget, gap=3)):
             if index < len(moves):
                 name, take_back = CELL_NAMES[moves[index]], partial(self.take_back, moves[index])
                 page.button(slot, Button(name, take_back, name=f"Take back {name}"))

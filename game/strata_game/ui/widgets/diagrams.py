@@ -4,7 +4,7 @@ from strata_game.play.result import Mark, trail
 from strata_game.play.session import Session
 from strata_game.ui import theme
 from strata_game.ui.board import terrain
-from strata_game.ui.board.projection import VOXEL, Tile
+from strata_game.ui.board.projection import Tile
 from strata_game.ui.board.terrain import Column, Kind
 from strata_game.ui.geometry import Box
 from strata_game.ui.widgets import icons
@@ -15,10 +15,10 @@ _TRAIL_COLOURS = {Mark.PAR: theme.GREEN, Mark.EXTRA: theme.GOLD, Mark.UNLINKED: 
 
 def sample(page: Page, box: Box, column: Column, flat: bool) -> None:
     """One column, as it stands on the board."""
-    place, height = page.pixels(box), {Kind.LOW: 1, Kind.HIGH: 5}.get(column.kind, 3)
-    step = max(4, int(place.height / (1.4 if flat else 1.5 + 5 * VOXEL)))
-    top = place.centre if flat else (place.centre[0], place.bottom - (0.75 + height * VOXEL) * step)
-    page.commands += terrain.draw(column, Tile(step, flat, 11 * page.scale), top, height)
+    place, height = page.pixels(box), {Kind.LOW: 2, Kind.HIGH: 8}.get(column.kind, 5)
+    tile = Tile(max(4, int(place.height / (1.4 if flat else 2.2))), flat, 11 * page.scale)
+    standing = place.centre[0], place.bottom - (tile.depth + height * tile.voxel) * tile.step
+    page.commands += terrain.draw(column, tile, place.centre if flat else standing, height)
 
 
 def cycle(page: Page, box: Box, flat: bool) -> None:

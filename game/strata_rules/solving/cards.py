@@ -1,0 +1,61 @@
+"""An explanation comes as cards. Each has a few words, and a picture that is drawn on the board."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from strata_rules.board import Board
+from strata_rules.grid import Bitboard, Cell
+
+MOST_WORDS = 20
+
+
+class Picture(NamedTuple):
+    """What to show with a card. Of all that is known by then, it holds only what the card depends on."""
+
+    focus: Bitboard = 0
+    """The columns that the card is about."""
+    shaded: Bitboard = 0
+    """The columns whose pulses reach those."""
+    link: Bitboard = 0
+    avoided: Bitboard = 0
+    spared: Bitboard = 0
+    """Columns that take no further pulse."""
+    becomes: tuple[tuple[Cell, int], ...] = ()
+    """Columns with the need that each would have after the pulses that they share."""
+    terms: tuple[int, ...] = ()
+    """The needs that the card adds up."""
+    par_left: int | None = None
+    """The pulses that par leaves, where the card counts against them."""
+    supposed: Board | None = None
+    """The position that a supposition has led to."""
+    ghosts: tuple[Cell, ...] = ()
+    """The pulses that led there."""
+    is_dead_end: bool = False
+
+
+class Card(NamedTuple):
+    text: str
+    picture: Picture
+    leads_in: bool = False
+    """Whether its picture is only a few marks, which the next card can show with its own."""
+
+
+def folded(cards: Iterable[Card]) -> list[Card]:
+    """The same sentences on fewer cards: one that leads in joins the next, if there is room for both."""
+    kept: list[Card] = []
+    for card in cards:
+        if kept and kept[-1].leads_in and fits(text := f"{kept[-1].text} {card.text}"):
+            first, second = kept[-1].picture, card.picture
+            picture = second._replace(
+                link=first.link | second.link,
+                avoided=first.avoided | second.avoided,
+                spared=first.spared | second.spared,
+            )
+            kept[-1] = Card(text, picture, card.leads_in)
+        else:
+            kept.append(card)
+    return kept
+
+
+def fits(text: str) -> bool:
+    return len(text.split()) <= MOST_WORDS

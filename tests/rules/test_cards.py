@@ -1,0 +1,132 @@
+"""The cards of an explanation: they are short, and what they say is true of the picture that they show."""
+
+import random
+import re
+from functools import cache
+from itertools import islice
+
+import pytest
+
+from strata_rules.grid import CROSSES, bitboard, cells_in, spread
+from strata_rules.notation import CELLS_BY_NAME, name_cells, play_out
+from strata_rules.rulesets import GRADED, REASONED, read_code
+from strata_rules.solving.cards import folded
+from strata_rules.solving.reasoning import explain, hint
+
+NUMBERS = {word: n for n, word in enumerate(["none", "one", "two", "three", "four", "five", "six", "seven"])}
+COLUMN = "([a-e][1-5])"
+
+
+@cache
+def shown():
+    """Each card of many solutions and hints, with the position under it and the pulses that par leaves."""
+    deals = [
+        each for rules in (REASONED, GRADED) for n in range(1, 6) for each in islice(rules.deals(n, 3), 12)
+    ]
+    chance, cards = random.Random(0), []
+    for puzzle, solution, _ in deals:
+        start = puzzle.board._replace(pulses_left=solution.par)
+        midway = play_out(start, chance.sample(solution.moves, chance.randrange(solution.par)))
+        for board, steps in (
+            (start, explain(start, solution.par)),
+            (midway, hint(midway, midway.pulses_left)),
+        ):
+            for step in steps:
+                cards += [(card, card.picture.supposed or board) for card in step.reasons]
+                board = play_out(board, step.pulses)
+    return cards
+
+
+def claims(pattern):
+    found = [
+        (match, card.picture, board) for card, board in shown() if (match := re.search(pattern, card.text))
+    ]
+    assert len(found) >= 3
+    return found
+
+
+def columns_in(words):
+    return [CELLS_BY_NAME[name] for name in re.findall(COLUMN, words)]
+
+
+def test_every_card_is_whole_sentences_of_twenty_words_at_most():
+    for card in folded(card for card, _ in shown()):
+        assert len(card.text.split()) <= 20
+        assert re.fullmatch(r"([A-Z][^.]+\. ?)+", card.text)
+
+
+def test_a_need_that_a_card_names_is_the_digit_on_the_board():
+    for match, _, board in claims(rf"{COLUMN} needs (\w+) pulse"):
+        assert board.need(CELLS_BY_NAME[match[1]]) == NUMBERS[match[2]] > 0
+    for match, _, board in claims(rf"(?:{COLUMN} is|to (?:make|keep) {COLUMN}) resonant"):
+        assert board.need(CELLS_BY_NAME[match[1] or match[2]]) == 0
+
+
+def test_an_only_pulser_is_shaded_and_every_other_is_locked():
+    for match, picture, board in claims(rf"{COLUMN} [^.]*, and only {COLUMN} can (still )?reach it"):
+        column, pulser = (CELLS_BY_NAME[name] for name in match.group(1, 2))
+        others = CROSSES[column] & board.pulsable ^ 1 << pulser
+        assert (picture.shaded, others & ~picture.spared, bool(others)) == (1 << pulser, 0, bool(match[3]))
+
+
+def test_the_pulsers_that_two_columns_share_are_shaded():
+    for match, picture, board in claims(rf"reach {COLUMN} also reaches {COLUMN}. Only pulsing {COLUMN}"):
+        narrow, wide, extra = (CELLS_BY_NAME[name] for name in match.groups())
+        free = board.pulsable & ~picture.spared
+        assert picture.shaded == CROSSES[narrow] & free == CROSSES[wide] & free ^ 1 << extra
+
+
+def test_what_a_column_turns_into_is_what_the_shared_pulses_make_of_it():
+    for match, picture, board in claims(rf"Making {COLUMN} resonant turns {COLUMN} into a (\d)"):
+        narrow, wide = columns_in(match[0])
+        after = play_out(board._replace(pulses_left=9), [cells_in(picture.shaded)[0]] * board.need(narrow))
+        assert (
+            dict(picture.becomes) == {narrow: 0, wide: after.need(wide)} == {narrow: 0, wide: int(match[3])}
+        )
+
+
+def test_a_sum_adds_the_digits_of_columns_that_share_no_pulser():
+    for match, picture, board in claims(r"reach (?:both|two of) ([^.]+)\. Together they need (\w+)"):
+        columns = columns_in(match[1])
+        assert picture.terms == tuple(map(board.need, columns))
+        assert sum(picture.terms) == NUMBERS[match[2]]
+        assert (
+            sum((CROSSES[cell] & picture.shaded).bit_count() for cell in columns)
+            == picture.shaded.bit_count()
+        )
+        assert picture.shaded == spread(bitboard(columns)) & board.pulsable & ~picture.spared
+    for match, picture, board in claims(
+        r"[Pp]ar (?:leaves|would leave) (?:just |only )?(one|two|three|four|five|six)"
+    ):
+        assert picture.par_left == board.pulses_left == NUMBERS[match[1]]
+
+
+def test_a_supposition_is_played_as_ghosts_from_its_first_card_to_its_dead_end():
+    cards = shown()
+    starts = [index for index, (card, _) in enumerate(cards) if card.text.startswith("Suppose")]
+    assert any(card.picture.ghosts for card, _ in cards)
+    for index in starts:
+        end = next(at for at in range(index, len(cards)) if not cards[at][0].picture.supposed)
+        pictures, (verdict, real) = [card.picture for card, _ in cards[index:end]], cards[end]
+        assert [each.is_dead_end for each in pictures] == [False] * (len(pictures) - 1) + [True]
+        assert verdict.text.startswith("So ")
+        for each in pictures:
+            assert each.supposed[:2] == play_out(real._replace(pulses_left=9), each.ghosts)[:2]
+
+
+def test_a_reason_waits_for_the_move_that_depends_on_it():
+    steps = explain(read_code("2D0Q7-8QKXQ").board, 3)
+    assert [(name_cells(cells_in(step.look.picture.focus)), name_cells(step.pulses)) for step in steps] == [
+        (["b1"], []),
+        (["b1"], ["c1", "c1"]),
+        (["b2"], []),
+        (["b2"], ["b3"]),
+    ]
+
+
+@pytest.mark.parametrize("stage", [1, 4])
+def test_folding_leaves_fewer_cards_and_every_sentence(stage):
+    deals = islice(GRADED.deals(stage, 0), 10)
+    cards = [card for each in deals for step in explain(each.puzzle.board, each.par) for card in step.reasons]
+    assert len(folded(cards)) < len(cards)
+    assert " ".join(card.text for card in folded(cards)) == " ".join(card.text for card in cards)
