@@ -3,6 +3,7 @@
 The published JSON Schema is generated from the class below.
 """
 
+import json
 import re
 from datetime import date, datetime
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar
@@ -19,8 +20,9 @@ from pydantic import (
     WrapValidator,
 )
 
+from strata_events.errors import DecodingError
 from strata_events.message import Message
-from strata_events.serializer.body import DECODING
+from strata_events.serializer.body import DECODING, as_integer, decode_body, read_json
 
 Outcome: TypeAlias = Literal["won", "failed", "abandoned"]
 Mode: TypeAlias = Literal["stage", "daily", "custom"]
@@ -49,14 +51,9 @@ def read_day(value: object) -> object:
     return date.fromisoformat(value)
 
 
-def _read_integer(value: object) -> object:
-    """JSON Schema counts 42.0 as an integer, so the consumer does too."""
-    return int(value) if type(value) is float and value.is_integer() else value
-
-
 def _ignore_misfit(value: object, read: ValidatorFunctionWrapHandler, info: ValidationInfo) -> object:
     try:
-        return read(value)
+        return read(as_integer(value))
     except ValidationError:
         if info.context is DECODING:
             return None
@@ -73,12 +70,11 @@ def _allow_misfit(schema: dict[str, Any]) -> None:
 _T = TypeVar("_T")
 AddedLater: TypeAlias = Annotated[_T, WrapValidator(_ignore_misfit), Field(json_schema_extra=_allow_misfit)]
 
-_WHOLE = BeforeValidator(_read_integer)
-Seed = Annotated[int, Field(ge=-(2**63), le=2**63 - 1), _WHOLE]
-Ordinal = Annotated[int, Field(ge=1, le=1_000_000), _WHOLE]
-Grade = Annotated[int, Field(ge=1, le=5), _WHOLE]
-Count = Annotated[int, Field(ge=0, le=1_000_000), _WHOLE]
-Milliseconds = Annotated[int, Field(ge=0, le=10**11), _WHOLE]
+Seed = Annotated[int, Field(ge=-(2**63), le=2**63 - 1)]
+Ordinal = Annotated[int, Field(ge=1, le=1_000_000)]
+Grade = Annotated[int, Field(ge=1, le=5)]
+Count = Annotated[int, Field(ge=0, le=1_000_000)]
+Milliseconds = Annotated[int, Field(ge=0, le=10**11)]
 
 # PostgreSQL cannot hold NUL in text.
 Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
@@ -152,3 +148,16 @@ class SessionCompleted(Message, type="game.session.completed.v1"):
 
     def correlation_key(self) -> str | None:
         return self.session_id
+
+
+def read_stored(body: bytes) -> SessionCompleted:
+    """Read a body that was accepted once. Raises `DecodingError` if it has been damaged since."""
+    try:
+        return decode_body(body, SessionCompleted)
+    except DecodingError:
+        # Until 2.0.0, a seed that came as a float too large to be exact was rounded and stored.
+        match read_json(body):
+            case {"seed": float(seed)} as fields if seed.is_integer():
+                rounded = json.dumps(fields | {"seed": int(seed)}, ensure_ascii=False, separators=(",", ":"))
+                return decode_body(rounded.encode(), SessionCompleted)
+        raise

@@ -1,15 +1,26 @@
 """The base class of messages, and a message together with the ids that it arrived with."""
 
 import re
+from collections.abc import Mapping
 from contextvars import ContextVar
+from types import MappingProxyType
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import AliasChoices, BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
 # The name is also a routing key, in which * and # would be wildcards.
-_TYPE_NAME = r"[\w-]+(\.[\w-]+)*\.v[1-9][0-9]*"
+TYPE_NAME = r"[\w-]+(\.[\w-]+)*\.v[1-9][0-9]*"
 _LONGEST_TYPE_NAME = 255
+_PHP_CLASS = r"[^\W\d]\w*(\\[^\W\d]\w*)*"
+_KEYWORDS = {"type_name", "php_class", "php_bus", "allow_unrouted"}
+
+
+def _name_taken(model: type, name: str) -> TypeError:
+    return TypeError(
+        f"{model.__name__} cannot have an attribute {name}. Such settings go in the first line, as in "
+        'class Name(Message, type="some.name.v1"), and a field can take any name as its alias.'
+    )
 
 
 class Message(BaseModel):
@@ -19,12 +30,12 @@ class Message(BaseModel):
     #         order_id: int
     #
     # Fields are camelCase on the wire. An unknown field is an error when a message is made, and is
-    # ignored when one is received. A subclass with no `type` can serve as a field of other messages.
+    # ignored when one is received. A subclass inherits none of its parent's keywords. One with neither a
+    # `type` nor a `php_class` can serve only as a base or as a field of other messages.
 
     model_config = ConfigDict(
         alias_generator=to_camel,
         validate_by_name=True,
-        strict=True,
         frozen=True,
         extra="forbid",
         allow_inf_nan=False,
@@ -33,15 +44,69 @@ class Message(BaseModel):
     )
 
     type_name: ClassVar[str] = ""
-    """The `type` header and the routing key."""
+    """The `type` header and the routing key in the interop format."""
 
-    def __init_subclass__(cls, type: str | None = None, **options: Any) -> None:  # noqa: A002
+    php_class: ClassVar[str] = ""
+    """The `type` header in the format of Symfony's own serializer. A message that has one is sent so."""
+
+    php_bus: ClassVar[str] = ""
+    """The bus that handles the message in Symfony, if that is not the application's default one."""
+
+    allow_unrouted: ClassVar[bool] = False
+    """Whether sending succeeds even if no queue takes the message."""
+
+    def __init_subclass__(
+        cls,
+        type: str | None = None,  # noqa: A002
+        php_class: str | None = None,
+        php_bus: str = "",
+        allow_unrouted: bool = False,
+        **options: Any,
+    ) -> None:
         super().__init_subclass__(**options)
-        if type is None:
-            return
-        if not re.fullmatch(_TYPE_NAME, type, re.ASCII) or len(type) > _LONGEST_TYPE_NAME:
+        if type is not None and not (
+            re.fullmatch(TYPE_NAME, type, re.ASCII) and len(type) <= _LONGEST_TYPE_NAME
+        ):
             raise TypeError(f"{type!r} is not a versioned type name, such as 'order.placed.v1'.")
-        cls.type_name = type
+        if php_class is not None and not re.fullmatch(rf"\\?{_PHP_CLASS}", php_class):
+            raise TypeError(
+                f'{php_class!r} is not the name of a PHP class, such as r"App\\Message\\OrderPlaced".'
+            )
+        if php_bus and not php_class:
+            raise TypeError(f"{cls.__name__} has a php_bus, so it needs a php_class too.")
+        if taken := _KEYWORDS & vars(cls).keys():
+            raise _name_taken(cls, min(taken))
+        cls.type_name, cls.php_class, cls.php_bus = type or "", (php_class or "").lstrip("\\"), php_bus
+        cls.allow_unrouted = allow_unrouted
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        # pydantic makes Page[int] a subclass of Page, but it is the same message.
+        if generic := cls.__pydantic_generic_metadata__["origin"]:
+            for name in _KEYWORDS:
+                setattr(cls, name, getattr(generic, name))
+
+    @classmethod
+    def __pydantic_on_complete__(cls) -> None:
+        owners: dict[str, str] = {}
+        for name, field in cls.model_fields.items():
+            if name in _KEYWORDS:
+                raise _name_taken(cls, name)
+            written, read = field.serialization_alias or name, field.validation_alias or name
+            if written not in (read.choices if isinstance(read, AliasChoices) else [read]):
+                raise TypeError(
+                    f"{cls.__name__}.{name} would be written as {written!r} but read as {read!r}: "
+                    "give it one name, with Field(alias=...)."
+                )
+            if owners.setdefault(written, name) != name:
+                raise TypeError(
+                    f"In {cls.__name__}, {owners[written]} and {name} are both {written!r} on the wire."
+                )
+
+    @classmethod
+    def wire_names(cls) -> list[str]:
+        """Each `type` header under which this message is received. It is sent under the first."""
+        return [name for name in (cls.php_class, cls.type_name) if name]
 
     def correlation_key(self) -> str | None:
         """The correlation id of a flow that this message opens. By default that is its message id."""
@@ -59,6 +124,8 @@ class Received(NamedTuple, Generic[M]):
     message_id: str
     correlation_id: str | None
     causation_id: str | None
+    headers: Mapping[str, object] = MappingProxyType({})
+    """With a signer, these are only the headers that the signature covers."""
 
 
 being_handled: ContextVar[Received[Any] | None] = ContextVar("being_handled", default=None)
@@ -66,8 +133,11 @@ being_handled: ContextVar[Received[Any] | None] = ContextVar("being_handled", de
 
 
 def type_name_of(model: type) -> str:
-    """Raises `TypeError` unless this is a message class with a type name."""
-    if not (isinstance(model, type) and issubclass(model, Message) and model.type_name):
+    """The `type` header with which this message is sent. Raises `TypeError` if it has none of its own."""
+    if not (isinstance(model, type) and issubclass(model, Message) and (model.php_class or model.type_name)):
         name = getattr(model, "__name__", model)
-        raise TypeError(f'{name} is not a message: declare it as class Name(Message, type="some.name.v1").')
-    return model.type_name
+        raise TypeError(
+            f'{name} is not a message: declare it as class Name(Message, type="some.name.v1"). '
+            "A subclass needs a type of its own."
+        )
+    return model.php_class or model.type_name

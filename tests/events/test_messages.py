@@ -185,8 +185,8 @@ def test_the_php_class_has_a_typed_property_for_each_field():
         'string $speed, // "slow"',
         "?string $coupon,",
         "?string $note = 'it\\'s \\\\ $fine',",
-        "?array $firstLine = null, // array{unitPrice?: float|string}|null",
-        "array $lines = [], // list<array{unitPrice?: float|string}>",
+        "?array $firstLine = null, // array{unitPrice?: decimal}|null",
+        "array $lines = [], // list<array{unitPrice?: decimal}>",
         "array $extras = [], // array<string, array<string, int>>",
         "int|string $type = 1,",
     ]

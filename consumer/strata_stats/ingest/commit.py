@@ -11,8 +11,7 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import TypeAlias
 
-from strata_events import decode_body
-from strata_events.contract import SessionCompleted
+from strata_events.contract import SessionCompleted, read_stored
 from strata_stats import times
 from strata_stats.errors import RowRefusedError
 from strata_stats.ingest import authors
@@ -128,7 +127,7 @@ def _judge(arrival: Arrival, stored: dict[SessionKey, bytes], gone: set[SessionK
 
 def _differences(event: SessionCompleted, stored_body: bytes) -> list[str]:
     """One event has many spellings, so it is the fields that are compared, not the bytes."""
-    stored = decode_body(stored_body, SessionCompleted)
+    stored = read_stored(stored_body)
     return [
         str(field.alias)
         for name, field in type(stored).model_fields.items()

@@ -6,8 +6,8 @@ carries on from where it was, and several processes may share it.
 
 from collections.abc import Iterator
 
-from strata_events import DecodingError, Envelope, Received, decode_body
-from strata_events.contract import SessionCompleted
+from strata_events import DecodingError, Envelope, Received
+from strata_events.contract import SessionCompleted, read_stored
 from strata_stats import times
 from strata_stats.ingest.authors import cut_to_size
 from strata_stats.ingest.facts import sessions_of
@@ -78,7 +78,7 @@ def _read_again(old: OldSession) -> tuple[Received[SessionCompleted], int, Findi
     """A row that has been damaged since it was stored becomes a dead letter, and holds up no other."""
     received_at = times.from_ms(old.received_ms)
     try:
-        event = decode_body(old.body, SessionCompleted)
+        event = read_stored(old.body)
     except DecodingError as error:
         ids = {name: value for name, value in old._asdict().items() if name.endswith("_id") and value}
         envelope = Envelope(old.body, {"type": SessionCompleted.type_name, **ids})
@@ -103,7 +103,7 @@ def _verify_some(database: Database, rules_version: int, stage: int) -> int:
     with database.exclusive() as connection:
         found = []
         for session in sessions.of_unknown_board(connection, rules_version, stage, _BATCH):
-            event = decode_body(session.details.body, SessionCompleted)
+            event = read_stored(session.details.body)
             finding = verify(event, times.from_ms(session.facts.received_ms).date())
             found.append((session, finding.verdict, finding.reason))
         sessions.set_verdicts(connection, found)

@@ -4,8 +4,7 @@ import datetime as dt
 from collections.abc import Sequence
 from typing import Any
 
-from strata_events import decode_body
-from strata_events.contract import Mode, SessionCompleted
+from strata_events.contract import Mode, read_stored
 from strata_rules.codes import board_code
 from strata_stats import times
 from strata_stats.ingest.authors import SHORTEST_DISTINCT_ID
@@ -89,7 +88,7 @@ def session_detail(database: Database, any_id: str, now: dt.datetime) -> Session
         if (session := find_session(connection, any_id)) is None:
             return None
         name_hidden = is_name_hidden(connection, session)
-    event = decode_body(session.details.body, SessionCompleted)
+    event = read_stored(session.details.body)
     is_verified = session.facts.verdict == "verified"
     hidden = moves_spoil(event, is_verified, now)
     [standing] = ranked(database, [session])

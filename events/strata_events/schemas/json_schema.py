@@ -1,20 +1,24 @@
 """The JSON Schema of a message class."""
 
+from decimal import Decimal
+from enum import Flag
 from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
 from strata_events.message import Message, type_name_of
+from strata_events.serializer.rules import plain_decimal
 
 _FIRST_KEYWORDS = ("$schema", "$id", "title", "description", "examples")
+_DECIMAL = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 
 
 def json_schema(model: type[Message]) -> dict[str, Any]:
     """The JSON Schema (draft 2020-12) of the bodies that a receiver of this message accepts."""
-    title = type_name_of(model)
+    sent_as = type_name_of(model)
     schema = model.model_json_schema(schema_generator=_Readable)
-    schema |= {"$schema": _Readable.schema_dialect, "title": title}
+    schema |= {"$schema": _Readable.schema_dialect, "title": model.type_name or sent_as}
     return {keyword: schema[keyword] for keyword in _FIRST_KEYWORDS if keyword in schema} | schema
 
 
@@ -25,7 +29,28 @@ class _Readable(GenerateJsonSchema):
         # Only a sender is kept from unknown fields. A receiver ignores them.
         described = super().model_schema(schema)
         described.pop("additionalProperties", None)
+        if php_class := getattr(schema["cls"], "php_class", ""):
+            described["x-php-class"] = php_class
+        # PHP writes an object with no properties as an empty list.
+        if "properties" in described and "required" not in described:
+            described |= {"type": ["object", "array"], "maxItems": 0}
         return described
+
+    def enum_schema(self, schema: core_schema.EnumSchema) -> JsonSchemaValue:
+        described = super().enum_schema(schema)
+        # Flags can be combined, so their members are not all of their values.
+        if not issubclass(schema["cls"], Flag):
+            described["x-enum-varnames"] = [member.name for member in schema["members"]]
+        return described
+
+    def decimal_schema(self, schema: core_schema.DecimalSchema) -> JsonSchemaValue:
+        return {"type": "string", "format": "decimal", "pattern": _DECIMAL}
+
+    def datetime_schema(self, schema: core_schema.DatetimeSchema) -> JsonSchemaValue:
+        # The format date-time demands an offset.
+        return (
+            {"type": "string"} if schema.get("tz_constraint") == "naive" else super().datetime_schema(schema)
+        )
 
     def dict_schema(self, schema: core_schema.DictSchema) -> JsonSchemaValue:
         # PHP writes a map as a list if it is empty or its keys are 0, 1, 2 and so on.
@@ -40,9 +65,14 @@ class _Readable(GenerateJsonSchema):
         return inner | choices | {"type": [inner["type"], "null"]}
 
     def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
-        if schema.get("default") is None:
+        default, factory = schema.get("default"), schema.get("default_factory")
+        if factory in (list, tuple, set, frozenset, dict):
+            default = {} if factory is dict else []
+        elif isinstance(default, Decimal):
+            default = plain_decimal(default)
+        if default is None:
             return self.generate_inner(schema["schema"])
-        return super().default_schema(schema)
+        return super().default_schema(core_schema.with_default_schema(schema["schema"], default=default))
 
     def field_title_should_be_set(self, schema: object) -> bool:
         return False

@@ -1,17 +1,25 @@
-"""From a message to its envelope, and back."""
+"""From a message to its envelope and back, in the interop format and in that of Symfony's own serializer.
 
+Both have a JSON body. The first has a versioned name in its `type` header, and the second a PHP class.
+"""
+
+import json
 import re
 from collections.abc import Mapping
+from functools import cache
 
 from strata_events.envelope import DAMAGE_HEADER, ID_HEADERS, Envelope
 from strata_events.errors import DecodingError, EncodingError
 from strata_events.ids import uuid7
 from strata_events.message import M, Message, Received, being_handled, type_name_of
-from strata_events.serializer.body import decode_body
-from strata_events.serializer.faults import BEFORE_8_2, type_error
+from strata_events.serializer.body import decode_body, encode_body, read_json
+from strata_events.serializer.comparison import misnamed
+from strata_events.serializer.faults import BEFORE_8_2, name_error, type_error
 from strata_events.signing import Signer
 
 MAX_ID_LENGTH = 255
+
+_BUS_STAMP = r"X-Message-Stamp-Symfony\Component\Messenger\Stamp\BusNameStamp"
 
 
 def encode(
@@ -20,7 +28,7 @@ def encode(
     """Give a message its id and its bytes, which then stay the same however often it is sent.
 
     Inside a handler, the message joins the flow of the one being handled and names it as its cause.
-    Raises `EncodingError` if a receiver would have to refuse it, for example because it is too large.
+    Raises `EncodingError` if a receiver would have to refuse it, or would not get an equal message.
     """
     model, message_id = type(message), uuid7()
     if cause := being_handled.get():
@@ -33,29 +41,19 @@ def encode(
     }
     if causation_id:
         headers["causation_id"] = causation_id
-    # A null may be left out only where the receiver's default would put it back.
-    absent = {
-        name
-        for name, field in model.model_fields.items()
-        if field.default is None and getattr(message, name) is None
-    }
+    if model.php_bus:
+        headers[_BUS_STAMP] = json.dumps([{"busName": model.php_bus}])
+    envelope = Envelope(encode_body(message), headers)
     try:
-        envelope = Envelope(message.model_dump_json(by_alias=True, exclude=absent).encode(), headers)
-        received = decode(envelope, model)
-    except (DecodingError, ValueError) as error:
-        problem = error.problem if isinstance(error, DecodingError) else error
-        raise EncodingError(f"This {model.__name__} cannot be sent. {problem}") from None
-    if b'"**********"' in envelope.body and received.message != message:
-        raise EncodingError(
-            f"This {model.__name__} cannot be sent, because pydantic writes a secret as asterisks: "
-            "declare that field as a `str` with `Field(repr=False)`."
-        )
+        _check_ids(None, envelope.id_in("correlation_id"), envelope.id_in("causation_id"))
+    except DecodingError as error:
+        raise EncodingError(f"This {model.__name__} cannot be sent. {error.problem}") from None
     return envelope
 
 
 def decode(envelope: Envelope, *models: type[M], signer: Signer | None = None) -> Received[M]:
     """Read an envelope as whichever of these message classes its type names. Raises `DecodingError`."""
-    return decode_by_type(envelope, {model.type_name: model for model in models}, signer)
+    return decode_by_type(envelope, _by_name(models), signer)
 
 
 def decode_by_type(envelope: Envelope, models: Mapping[str, type[M]], signer: Signer | None) -> Received[M]:
@@ -69,22 +67,40 @@ def decode_by_type(envelope: Envelope, models: Mapping[str, type[M]], signer: Si
         envelope = signer.verify(envelope)
     named = envelope.headers.get("type")
     if not isinstance(named, str) or named not in models:
-        raise type_error(envelope, models.keys())
-    ids = envelope.message_id, envelope.id_in("correlation_id"), envelope.id_in("causation_id")
-    if ids[0] is None:
-        raise DecodingError(
-            "no-message-id",
-            "The message has no message_id header, so a repeat could not be told from a new message",
-            f"set `identity_stamps: true` under `framework.messenger` {BEFORE_8_2}",
-        )
-    for name, value in zip(ID_HEADERS, ids, strict=True):
+        raise type_error(envelope, models)
+    model, message_id = models[named], envelope.message_id
+    is_symfonys = named == model.php_class
+    if message_id is None:
+        if not is_symfonys:
+            raise DecodingError(
+                "no-message-id",
+                "The message has no message_id header, so a repeat could not be told from a new message",
+                f"set `identity_stamps: true` under `framework.messenger` {BEFORE_8_2}",
+            )
+        message_id = uuid7()
+    correlation_id, causation_id = envelope.id_in("correlation_id"), envelope.id_in("causation_id")
+    _check_ids(message_id, correlation_id, causation_id)
+    message = decode_body(envelope.body, model)
+    # A class that was not written for this message may spell an optional property in its own way.
+    if is_symfonys and (found := next(misnamed(message, read_json(envelope.body)), None)):
+        raise name_error(*found)
+    return Received(message, envelope.body, message_id, correlation_id, causation_id, envelope.headers)
+
+
+@cache
+def _by_name(models: tuple[type[M], ...]) -> dict[str, type[M]]:
+    return {name: model for model in models for name in model.wire_names()}
+
+
+def _check_ids(*ids: str | None) -> None:
+    for value in ids:
         if value and not _is_storable(value):
+            name = ID_HEADERS[ids.index(value)]
             raise DecodingError(
                 "bad-id",
                 f"The {name} is not text of at most {MAX_ID_LENGTH} characters with no NUL",
                 "let `identity_stamps` make the ids, or send a UUID",
             )
-    return Received(decode_body(envelope.body, models[named]), envelope.body, ids[0], ids[1], ids[2])
 
 
 def _is_storable(value: str) -> bool:

@@ -1,4 +1,4 @@
-"""Reading the JSON body of a message."""
+"""The JSON body of a message, in both directions."""
 
 from contextlib import suppress
 from typing import Any
@@ -7,12 +7,37 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails, from_json, to_json
 
 from strata_events.envelope import MAX_BODY_BYTES
-from strata_events.errors import DecodingError
-from strata_events.message import M
-from strata_events.serializer.faults import json_error, schema_error
+from strata_events.errors import DecodingError, EncodingError
+from strata_events.message import M, Message
+from strata_events.serializer.comparison import first_change
+from strata_events.serializer.faults import json_error, schema_error, size_error
+from strata_events.serializer.rules import reader_of, writer_of
 
 DECODING = object()
 """The pydantic context of a message that is being received, for validators that then allow more."""
+
+
+def encode_body(message: Message) -> bytes:
+    """Write a body, and read it back to see that it arrives as it is. Raises `EncodingError` if not."""
+    serializer, validator, omissible = writer_of(model := type(message))
+    fields = vars(message)
+    absent = {name for name in omissible if fields.get(name) is None}
+    try:
+        body = serializer.to_json(message, by_alias=True, exclude=absent or None, warnings=False)
+        if len(body) > MAX_BODY_BYTES:
+            raise size_error()
+        arrived = validator.validate_json(body, by_alias=True, by_name=False, context=DECODING)
+    except ValidationError as error:
+        problem: str | None = schema_error(error, model).problem
+    except DecodingError as error:
+        problem = error.problem
+    except ValueError as error:
+        problem = str(error)
+    else:
+        is_same = vars(arrived) == fields and not message.__pydantic_extra__
+        if is_same or not (problem := first_change(message, arrived)):
+            return body
+    raise EncodingError(f"This {model.__name__} cannot be sent. {problem}")
 
 
 def decode_body(body: bytes, model: type[M]) -> M:
@@ -22,10 +47,13 @@ def decode_body(body: bytes, model: type[M]) -> M:
         read_json(body)
     while True:
         try:
-            return model.model_validate_json(body, by_name=False, extra="ignore", context=DECODING)
+            message: M = reader_of(model).validate_json(body, by_alias=True, by_name=False, context=DECODING)
+            return message
         except ValidationError as error:
             document, faults = read_json(body), error.errors()
-            if not any(sum(mend(document, fault) for fault in faults) for mend in _MENDS):
+            if document == [] and not any(field.is_required() for field in model.model_fields.values()):
+                document = {}  # This is how PHP writes an object with no properties.
+            elif not any(sum(mend(document, fault) for fault in faults) for mend in _MENDS):
                 raise schema_error(error, model) from None
             body = to_json(document)
 
@@ -33,34 +61,35 @@ def decode_body(body: bytes, model: type[M]) -> M:
 def read_json(body: bytes) -> Any:
     """The one parser of bodies, so that `validate` and a worker agree. Raises `DecodingError`."""
     if len(body) > MAX_BODY_BYTES:
-        raise DecodingError(
-            "too-large",
-            f"The body is larger than the limit of {MAX_BODY_BYTES // 1024} KiB",
-            "leave large properties out of the message class, or mark them #[Ignore]",
-        )
+        raise size_error()
     try:
         return from_json(body, allow_inf_nan=False)
     except ValueError as error:
         raise json_error(body, str(error)) from None
 
 
-def _mend_whole_number(document: Any, fault: ErrorDetails) -> bool:
-    """JSON Schema counts 42.0 as an integer, and PHP's round() returns one. Make it 42, and say so."""
-    number = fault["input"]
+def as_integer(value: object) -> object:
+    """JSON Schema counts 42.0 as an integer, and PHP's round() returns one. Other values stay as they are."""
     # From 2**53, a float may no longer be the number that its sender meant.
-    is_whole = type(number) is float and number.is_integer() and abs(number) < 2**53
-    return fault["type"] == "int_type" and is_whole and _replace(document, fault, int(number))
+    return int(value) if type(value) is float and value.is_integer() and abs(value) < 2**53 else value
+
+
+def _mend_whole_number(document: Any, fault: ErrorDetails) -> bool:
+    number = as_integer(fault["input"])
+    return fault["type"] == "int_type" and number is not fault["input"] and _replace(document, fault, number)
 
 
 def _mend_php_map(document: Any, fault: ErrorDetails) -> bool:
-    """PHP writes a map as a list if it is empty or its keys are 0, 1, 2 and so on. Undo that, and say so."""
-    is_map = fault["type"] == "dict_type" or (fault["type"] == "model_type" and fault["input"] == [])
+    """PHP writes a map as a list if it is empty or its keys are 0, 1, 2 and so on. This undoes that."""
+    is_object = fault["type"] in ("model_type", "dataclass_type")
+    is_map = fault["type"] == "dict_type" or (is_object and fault["input"] == [])
     if not (is_map and isinstance(fault["input"], list)):
         return False
     return _replace(document, fault, {str(index): item for index, item in enumerate(fault["input"])})
 
 
 _MENDS = _mend_whole_number, _mend_php_map
+"""Each changes the document in place, and returns whether it did."""
 
 
 def _replace(document: Any, fault: ErrorDetails, new: object) -> bool:

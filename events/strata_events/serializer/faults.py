@@ -2,32 +2,36 @@
 
 import re
 import reprlib
-from collections.abc import Collection
+from collections.abc import Mapping
 from typing import get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from strata_events.envelope import Envelope
+from strata_events.envelope import MAX_BODY_BYTES, Envelope
 from strata_events.errors import DecodingError
 from strata_events.message import Message
 
 _USE_INTEROP = "set `serializer: messenger.transport.interop_serializer` on the sending transport"
+_USE_JSON = "set `serializer: messenger.transport.symfony_serializer` on the transport in messenger.yaml"
 BEFORE_8_2 = "(before Symfony 8.2, use the serializer in examples/symfony)"
 
 
-def type_error(envelope: Envelope, known: Collection[str]) -> DecodingError:
+def type_error(envelope: Envelope, known: Mapping[str, type[Message]]) -> DecodingError:
     named, expected = envelope.headers.get("type"), " or ".join(known)
+    takes_classes = any(model.php_class for model in known.values())
     # Symfony falls back on base64 when the serialized text is not UTF-8.
     if envelope.body.startswith((b"O:", b"Tzo")):
-        problem = "The body is PHP-serialized text, Symfony's default"
-        return DecodingError("php-serialized", problem, f"{_USE_INTEROP} {BEFORE_8_2}")
+        cure = _USE_JSON if takes_classes else f"{_USE_INTEROP} {BEFORE_8_2}"
+        return DecodingError("php-serialized", "The body is PHP-serialized text, Symfony's default", cure)
     if not isinstance(named, str):
-        cure = f"{_USE_INTEROP}, or send the header type: {expected}"
+        cure = f"{_USE_JSON if takes_classes else _USE_INTEROP}, or send the header type: {expected}"
         return DecodingError("no-type", "The message has no type header", cure)
     name_it = f"give the message class the `serializedTypeName` {expected}"
     if "\\" in named or re.fullmatch("[A-Z][A-Za-z0-9]*", named):
-        fault, cure = "is a PHP class name", f"{name_it} {BEFORE_8_2}"
+        declare_it = "declare it as the `php_class` of a Python message"
+        fault = "is a PHP class name"
+        cure = declare_it if takes_classes else f"{name_it} {BEFORE_8_2}, or {declare_it}"
     elif named.rpartition(".v")[0] in [name.rpartition(".v")[0] for name in known]:
         fault = "is a version that this consumer does not know"
         cure = f"upgrade the consumer and retry, or {name_it}"
@@ -35,6 +39,20 @@ def type_error(envelope: Envelope, known: Collection[str]) -> DecodingError:
         fault, cure = "is unknown", f"{name_it}, or route other messages to another exchange"
     shown = repr(named[:120]).replace("\\\\", "\\")
     return DecodingError("unknown-type", f"The type {shown} {fault}", cure)
+
+
+def name_error(field: str, spelling: str) -> DecodingError:
+    shown = reprlib.repr(spelling)
+    problem = f"The body has nothing for the field {field}, but it has {shown}"
+    return DecodingError("schema", problem, f"declare that field with Field(alias={shown})")
+
+
+def size_error() -> DecodingError:
+    return DecodingError(
+        "too-large",
+        f"The body is larger than the limit of {MAX_BODY_BYTES // 1024} KiB",
+        "leave large properties out of the message class, or mark them #[Ignore]",
+    )
 
 
 def json_error(body: bytes, fault: str) -> DecodingError:
@@ -66,8 +84,11 @@ def schema_error(error: ValidationError, model: type[Message]) -> DecodingError:
             faults.append(f"{field} is {reprlib.repr(fault['input'])} ({should})")
     is_misnamed = any(fault["type"] == "missing" for fault in error.errors())
     cure = "camelCase names, with no `name_converter`" if is_misnamed else "the schema's types and values"
+    cure = f"give the message's properties {cure}"
+    if model.php_class:
+        cure = "compare the two classes with `strata-events check`"
     problem = f"The body does not fit the schema ({'; '.join(faults)})"
-    return DecodingError("schema", problem, f"give the message's properties {cure}")
+    return DecodingError("schema", problem, cure)
 
 
 def _may_hold(fault: ErrorDetails, names: set[str]) -> bool:

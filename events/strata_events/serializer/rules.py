@@ -1,0 +1,140 @@
+"""The rules of the wire, which are stricter than those by which a program makes a message.
+
+In Python a message is an ordinary pydantic model, which would take "42" for an integer. For the wire,
+a second validator and serializer are built from a copy of the model's core schema.
+"""
+
+from collections.abc import Callable
+from decimal import Decimal
+from functools import cache
+from typing import Any, NamedTuple
+
+from pydantic_core import (
+    PydanticCustomError,
+    PydanticSerializationUnexpectedValue,
+    SchemaSerializer,
+    SchemaValidator,
+    core_schema,
+)
+
+from strata_events.envelope import MAX_BODY_BYTES
+from strata_events.message import Message
+
+_Node = dict[str, Any]
+
+_NATIVE = {"int", "float", "bool", "str"}
+_TEXT = {"datetime", "date", "time", "timedelta", "decimal"}
+_CONVERTED = {"uuid", "bytes", "enum", "tuple", "set", "frozenset", "dataclass", "lax-or-strict", *_TEXT}
+_RUN_FIRST = {"function-before", "function-wrap"}
+
+# The keys under which a schema holds others. A map's keys are left out, since in JSON they are all text.
+_INNER = (
+    *("schema", "items_schema", "values_schema", "extras_schema", "lax_schema", "strict_schema"),
+    *("json_schema", "python_schema", "arguments_schema", "steps", "definitions"),
+)
+_NAMED = ("fields", "choices")
+
+
+class Writer(NamedTuple):
+    serializer: SchemaSerializer
+    validator: SchemaValidator
+    """It reads as a receiver does, and also refuses the values that PHP would change."""
+    omissible: tuple[str, ...]
+    """The fields whose null is left out, because the receiver's default puts it back."""
+
+
+@cache
+def reader_of(model: type[Message]) -> SchemaValidator:
+    return SchemaValidator(*_rewritten(model, _for_receiver), _use_prebuilt=False)
+
+
+@cache
+def writer_of(model: type[Message]) -> Writer:
+    schema, config = _rewritten(model, _for_sender)
+    # An existing PHP class may have a default of its own, so it is always given its nulls.
+    fields = {} if model.php_class else model.model_fields
+    return Writer(
+        SchemaSerializer(schema, config, _use_prebuilt=False),
+        SchemaValidator(schema, config, _use_prebuilt=False),
+        tuple(name for name, field in fields.items() if field.default is None),
+    )
+
+
+def plain_decimal(value: object) -> str:
+    """Digits with no exponent, which PHP's bcmath would refuse."""
+    if not isinstance(value, Decimal | int):
+        raise PydanticSerializationUnexpectedValue("This is not a decimal.")
+    number = Decimal(value)
+    if abs(number.adjusted()) > MAX_BODY_BYTES:
+        raise ValueError("A decimal has more digits than a body can hold.")
+    return f"{number:f}"
+
+
+def _rewritten(model: type[Message], change: Callable[[_Node, bool], _Node]) -> tuple[Any, Any]:
+    """The model's core schema with each node changed, and its configuration."""
+    model.model_rebuild()
+    config, has_early_validator = None, False
+
+    def copy(node: Any, is_parsed: bool) -> Any:
+        nonlocal config, has_early_validator
+        if isinstance(node, list | tuple):
+            return type(node)(copy(each, is_parsed) for each in node)
+        if not isinstance(node, dict):
+            return node
+        if node.get("cls") is model:
+            config = node.get("config")
+        runs_first = node.get("type") in _RUN_FIRST
+        has_early_validator |= runs_first
+        node = dict(node)
+        for key in (*_INNER, *_NAMED):
+            inside = is_parsed or runs_first or (key == "definitions" and has_early_validator)
+            if key in _NAMED and isinstance(node.get(key), dict):
+                node[key] = {name: copy(each, inside) for name, each in node[key].items()}
+            elif key in node:
+                node[key] = copy(node[key], inside)
+        return change(node, is_parsed)
+
+    schema = copy(model.__pydantic_core_schema__, False)
+    if has_early_validator:  # Any shared definition may be used under it, even one that was copied before.
+        schema = copy(model.__pydantic_core_schema__, False)
+    return schema, config
+
+
+def _for_receiver(node: _Node, is_parsed: bool) -> _Node:
+    """`is_parsed` says that a validator of the user's has had the JSON as Python values.
+
+    Strict validation would then want a `datetime` where JSON can only have text.
+    """
+    kind = node.get("type")
+    if node.get("extra_behavior") == "forbid":
+        node["extra_behavior"] = "ignore"
+    if node.get("config", {}).get("extra_fields_behavior") == "forbid":
+        node["config"] = node["config"] | {"extra_fields_behavior": "ignore"}
+    if kind in _NATIVE:
+        node.setdefault("strict", True)
+    elif kind == "decimal" or (is_parsed and kind in _TEXT):
+        ref = node.pop("ref", None)
+        text: Any = node | {"strict": False}
+        return dict(core_schema.no_info_before_validator_function(_refuse_number, text, ref=ref))
+    elif is_parsed and "keys_schema" in node:
+        node["keys_schema"] = node["keys_schema"] | {"strict": False}
+    elif kind in _CONVERTED:
+        node["strict"] = not is_parsed
+    return node
+
+
+def _for_sender(node: _Node, is_parsed: bool) -> _Node:
+    match node.get("type"):
+        case "int":  # PHP reads a larger one as a float.
+            node = {"ge": -(2**63), "le": 2**63 - 1} | node
+        case "datetime":  # PHP reads a time with no offset in its own zone.
+            node.setdefault("tz_constraint", "aware")
+        case "decimal":
+            node.setdefault("serialization", core_schema.plain_serializer_function_ser_schema(plain_decimal))
+    return _for_receiver(node, is_parsed)
+
+
+def _refuse_number(value: object) -> object:
+    if type(value) in (int, float):
+        raise PydanticCustomError("string_type", "Input should be a string, not a number")
+    return value
