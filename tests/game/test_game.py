@@ -252,6 +252,20 @@ def test_events_and_the_record_tell_campaign_endless_and_classic_games_apart(gam
     assert (record.won, record.campaign.won, record.grades[2].won, record.stages[2].won) == (3, 1, 1, 1)
 
 
+def test_the_best_time_is_that_of_three_stars_at_a_first_try(game):
+    for seed, actions, seconds in [(1, "", 50), (2, "", 40), (2, "", 5), (3, "hint", 10)]:
+        setup = Setup.as_typed(CLASSIC.build(2, seed))
+        *moves, last = winning_moves(setup).split()
+        game.act(act(game, game.begin(setup), " ".join([actions, *moves])), last, 1000 * seconds)
+    win(game, Setup.as_typed(CLASSIC.build(2, 4)))  # A game from the command line takes no time.
+    record = game.record()
+    assert (record.stages[2].best_ms, record.classic.best_ms, record.dailies.best_ms) == (
+        40_000,
+        40_000,
+        None,
+    )
+
+
 def test_a_streak_counts_dailies_won_on_their_day_in_any_zone_and_survives_a_clock_set_back(game):
     for days_ago in (2, 1, 0):
         now = (NOON - timedelta(days_ago)).astimezone(timezone(timedelta(hours=13)))

@@ -8,7 +8,7 @@ import click
 from strata_game.cli.console import json_option, open_game, tell
 from strata_game.cli.playing import session_json
 from strata_game.play.progress import Record, Tally
-from strata_game.play.result import pluralize, score_line
+from strata_game.play.result import minutes_and_seconds, pluralize, score_line
 from strata_game.storage import save_file, transfer
 from strata_rules.rulesets import CLASSIC
 
@@ -35,14 +35,16 @@ def stats(sessions: int, as_json: bool) -> None:
         **{f"Grade {grade}": tally for grade, tally in record.grades.items()},
         **{f"Stage {stage} {CLASSIC.stage(stage).name}": tally for stage, tally in record.stages.items()},
     }
-    click.echo(f"{'':<22}{'played':>8}{'won':>8}{'3 stars':>9}")
+    click.echo(f"{'':<22}{'played':>8}{'won':>8}{'3 stars':>9}{'best time':>11}")
     for name, tally in rows.items():
-        click.echo(f"{name:<22}{tally.played:>8}{tally.won:>8}{tally.three_star_wins:>9}")
+        best = minutes_and_seconds(tally.best_ms) if tally.best_ms else "-"
+        click.echo(f"{name:<22}{tally.played:>8}{tally.won:>8}{tally.three_star_wins:>9}{best:>11}")
     if latest:
         click.echo("\nLatest, for `strata-relay replay ID`:")
     for session in latest:
         when = f"{session.started_at.astimezone():%Y-%m-%d %H:%M}"
-        click.echo(f"{session.id[-8:]}  {when}  {session.setup.series:<11} {score_line(session)}")
+        score = f"{score_line(session)}, {minutes_and_seconds(session.active_ms)}"
+        click.echo(f"{session.id[-8:]}  {when}  {session.setup.series:<11} {score}")
 
 
 @click.command("export")
@@ -87,8 +89,8 @@ def _record_json(record: Record) -> dict[str, object]:
     }
 
 
-def _tally_json(tally: Tally) -> dict[str, int]:
-    return dict(zip(("played", "won", "bestStars", "threeStarWins"), tally, strict=True))
+def _tally_json(tally: Tally) -> dict[str, int | None]:
+    return dict(zip(("played", "won", "bestStars", "threeStarWins", "bestTimeMs"), tally, strict=True))
 
 
 COMMANDS = (stats, export_save, import_save)

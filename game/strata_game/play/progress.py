@@ -27,6 +27,8 @@ class Results(NamedTuple):
     on_the_day: bool
     stars: int
     sessions: int
+    fastest_ms: int | None
+    """The least time of those that were a first try, since a board that is known is no test of speed."""
 
     @classmethod
     def of(cls, session: Session) -> "Results":
@@ -40,6 +42,7 @@ class Results(NamedTuple):
             setup.daily_date == session.started_at.astimezone(UTC).date(),
             session.stars,
             sessions=1,
+            fastest_ms=session.active_ms if session.attempt == 1 else None,
         )
 
 
@@ -48,6 +51,8 @@ class Tally(NamedTuple):
     won: int = 0
     best_stars: int = 0
     three_star_wins: int = 0
+    best_ms: int | None = None
+    """The fastest three-star win at a first try."""
 
     @classmethod
     def of(cls, results: Collection[Results]) -> "Tally":
@@ -56,6 +61,7 @@ class Tally(NamedTuple):
             sum(each.sessions for each in results if each.stars),
             max((each.stars for each in results), default=0),
             sum(each.sessions for each in results if each.stars == 3),
+            min((each.fastest_ms for each in results if each.stars == 3 and each.fastest_ms), default=None),
         )
 
 
@@ -84,6 +90,7 @@ class Record(NamedTuple):
     won: int
     stages: dict[int, Tally]
     """Classic boards, dealt or typed, by stage."""
+    classic: Tally
     grades: dict[int, Tally]
     """Endless and typed boards, by grade."""
     campaign: Tally
@@ -120,6 +127,7 @@ def record_of(results: Collection[Results], today: date) -> Record:
             stage.number: Tally.of([each for each in others if each.grade == stage.number])
             for stage in GRADED.ladder
         },
+        classic=Tally.of(classic),
         campaign=Tally.of(in_campaign),
         progress=Progress(_best_stars(by_board)),
         dailies=Tally.of(dailies),

@@ -9,7 +9,9 @@ from strata_game.play.session import Session
 class Mark(StrEnum):
     """One symbol of the shared trail."""
 
-    PAR = "🟩"
+    CLEAN = "🟩"
+    REDONE = "🟦"
+    HELPED = "🟪"
     EXTRA = "🟨"
     UNLINKED = "⬛"
     LINK = "⚡"
@@ -31,32 +33,42 @@ def score_line(session: Session) -> str:
 
 
 def effort_line(session: Session) -> str:
-    """Such as `First try, no undos` or `Try 3, 2 undos`."""
+    """Such as `First try, no undos` or `Try 3, 2 undos, with help`."""
     attempt = "First try" if session.attempt == 1 else f"Try {session.attempt:,}"
-    return f"{attempt}, {pluralize(session.undos, 'undo') if session.undos else 'no undos'}"
+    undos = pluralize(session.undos, "undo") if session.undos else "no undos"
+    return f"{attempt}, {undos}{', with help' if session.helped else ''}"
+
+
+def is_clean(session: Session) -> bool:
+    """Whether it was played straight through, at the first try and with no help."""
+    return session.attempt == 1 and not session.undos and not session.helped
 
 
 def trail(session: Session) -> list[Mark]:
-    """A mark for each pulse, and one for the link. It depends only on how many pulses there were."""
+    """A mark for each pulse, and one for the link. It depends on counts, and never on the moves.
+
+    Each undo turns one pulse of par from clean to redone. A later try turns them all, and so does help.
+    """
     pulses, par = len(session.moves), session.setup.par
     if session.phase is not Phase.WON:
         return [Mark.UNLINKED] * pulses
-    return [*[Mark.PAR] * par, *[Mark.EXTRA] * (pulses - par), Mark.LINK]
+    redone = par if session.attempt > 1 else min(par, session.undos)
+    to_par = [Mark.HELPED] * par if session.helped else [Mark.REDONE] * redone + [Mark.CLEAN] * (par - redone)
+    return [*to_par, *[Mark.EXTRA] * (pulses - par), Mark.LINK]
 
 
-def share_lines(session: Session) -> list[str]:
-    """The shared text without its trail and link, for a screen that draws the trail itself."""
-    setup = session.setup
-    return [
-        f"Strata Relay, {setup.series}: {setup.name}",
-        score_line(session),
-        effort_line(session),
-        f"{session.stars}/3 stars in {minutes_and_seconds(session.active_ms)}",
-        f"Board {setup.code}",
-    ]
+def headline(session: Session) -> str:
+    """Such as `Strata Relay, Daily #4: 3/3 stars in 1:23`."""
+    time = minutes_and_seconds(session.active_ms)
+    return f"Strata Relay, {session.setup.series}: {session.stars}/3 stars in {time}"
+
+
+def where_to_play(session: Session, game_url: str | None) -> str:
+    """A link to the board, or its code if the browser game's address is not known."""
+    return session.setup.link(game_url) if game_url else f"Board {session.setup.code}"
 
 
 def share_text(session: Session, game_url: str | None = None) -> str:
-    """The text to pass on. It ends with a link to the board if the browser game's address is known."""
-    link = session.setup.link(game_url) if game_url else ""
-    return "\n".join(filter(None, [*share_lines(session), "".join(trail(session)), link]))
+    """The three lines to pass on."""
+    marks = f"{''.join(trail(session))} {effort_line(session)}".strip()
+    return f"{headline(session)}\n{marks}\n{where_to_play(session, game_url)}"

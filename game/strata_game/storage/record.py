@@ -1,5 +1,6 @@
 """The player's own record: reads over their closed sessions. It is kept whether or not they share."""
 
+import sqlite3
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
@@ -13,7 +14,8 @@ from strata_game.storage.sessions import ON_BOARD, board_key
 from strata_rules.puzzle import Puzzle
 
 _SUMMARY_IS_SOUND = """outcome IN ('won', 'failed', 'abandoned') AND turns BETWEEN 0 AND 1000
-    AND par BETWEEN 1 AND 1000 AND (daily_date IS NULL OR daily_date = date(daily_date))"""
+    AND par BETWEEN 1 AND 1000 AND typeof(active_ms) = 'integer' AND active_ms >= 0
+    AND (daily_date IS NULL OR daily_date = date(daily_date))"""
 
 
 def read_record(saves: Saves, today: date) -> Record:
@@ -80,18 +82,28 @@ def _nearest_then_shortest(run: Session) -> tuple[int, int]:
 
 def _results(saves: Saves) -> Iterator[Results]:
     """Rows that are alike come as one group. Only a session whose summary is damaged is replayed."""
-    groups = saves.db.execute(
-        f"""SELECT iif({_SUMMARY_IS_SOUND}, NULL, number), rules_version, stage, grade,
-            iif(campaign_board NOT NULL, seed, NULL),
-            daily_date, daily_date NOT NULL AND daily_date = date(started_at),
-            outcome = 'won', turns - par, hints > 0, helped, count(*)
+    cursor = saves.db.execute(
+        f"""SELECT iif({_SUMMARY_IS_SOUND}, NULL, number) AS damaged, rules_version, stage, grade,
+            iif(campaign_board NOT NULL, seed, NULL) AS campaign_seed,
+            daily_date, daily_date NOT NULL AND daily_date = date(started_at) AS on_the_day,
+            outcome = 'won' AS won, turns - par AS over_par, hints > 0 AS hinted, helped,
+            count(*) AS sessions, min(iif(attempt = 1, nullif(active_ms, 0), NULL)) AS fastest_ms
         FROM sessions WHERE outcome NOT NULL GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11"""
-    ).fetchall()
-    for damaged, rules, stage, grade, seed, day, on_the_day, won, over_par, hinted, shown, count in groups:
-        if damaged:
-            yield from map(Results.of, saves.sessions.select("number = ?", damaged))
+    )
+    cursor.row_factory = sqlite3.Row
+    for row in cursor.fetchall():
+        if row["damaged"]:
+            yield from map(Results.of, saves.sessions.select("number = ?", row["damaged"]))
             continue
-        earned = stars(won, over_par, hinted=bool(hinted), shown=bool(shown))
         with suppress(ValueError):
-            daily_date = day and date.fromisoformat(day)
-            yield Results(rules, stage, grade, seed, daily_date, bool(on_the_day), earned, count)
+            yield Results(
+                row["rules_version"],
+                row["stage"],
+                row["grade"],
+                row["campaign_seed"],
+                row["daily_date"] and date.fromisoformat(row["daily_date"]),
+                bool(row["on_the_day"]),
+                stars(row["won"], row["over_par"], hinted=bool(row["hinted"]), shown=bool(row["helped"])),
+                row["sessions"],
+                row["fastest_ms"],
+            )

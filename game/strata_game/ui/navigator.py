@@ -89,12 +89,10 @@ class Navigator:
             self._follow(Replay(game, platform, first))
         elif isinstance(first, Setup):
             self._follow(Play(first))
-        elif first:
-            for name in first:
-                self.do(partial(self._named, name))
-        elif not game.settings.taught:
-            game.change_settings(taught=True)
-            self._follow(Play(Setup.for_campaign(1)))
+        elif game.settings.taught:
+            self._return_to(first or [])
+        else:
+            self._welcome(first or [])
         if game.notice:
             self._follow(Notice(game, platform, game.notice))
 
@@ -154,6 +152,17 @@ class Navigator:
     def _lists(self) -> list[Scene]:
         """The scenes that stay open beneath a board."""
         return list(takewhile(lambda scene: isinstance(scene, _LISTS), self.scenes))
+
+    def _welcome(self, place: list[str]) -> None:
+        """A new save starts the campaign, unless the player has come for a board."""
+        self._game.change_settings(taught=True)
+        self._return_to(place)
+        if len(self.scenes) == 1:
+            self._follow(Play(Setup.for_campaign(1)))
+
+    def _return_to(self, place: list[str]) -> None:
+        for name in place:
+            self.do(partial(self._named, name))
 
     def _named(self, name: str) -> Next:
         if name in _MENUS:

@@ -17,6 +17,8 @@ GOLD: Colour = (255, 189, 74)
 CYAN: Colour = (85, 226, 238)
 GREEN: Colour = (104, 204, 132)
 RED: Colour = (244, 118, 108)
+BLUE: Colour = (84, 150, 240)
+PURPLE: Colour = (180, 130, 226)
 
 LOW: Colour = (88, 68, 140)
 RESONANT: Colour = (40, 146, 156)

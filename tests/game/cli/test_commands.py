@@ -84,11 +84,12 @@ def test_solve_says_null_when_no_win_is_left(relay):
     assert lines(lost) == [{"moves": None, "ways": 0}]
 
 
-def test_a_par_win_is_shared_alike_in_any_order(relay):
+def test_a_par_win_is_shared_alike_in_any_order(relay, tmp_path):
     trails = set()
     for moves in ("b4 b3 b3 d3 d3 d2 d2", "d2 d3 b3 d2 d3 b3 b4"):
-        relay("play", "15025-3S2J9", "--moves", moves)
-        trails.add(relay("replay").stdout.splitlines()[-1])
+        player = {"STRATA_HOME": str(tmp_path / moves)}
+        relay("play", "15025-3S2J9", "--moves", moves, **player)
+        trails.add(relay("replay", **player).stdout.splitlines()[-2].split()[0])
     assert trails == {"🟩" * 7 + "⚡"}
 
 

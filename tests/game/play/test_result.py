@@ -16,22 +16,26 @@ URL = "https://relay.example/game/"
 def test_the_shared_text_gives_no_move_away_and_does_not_depend_on_order(game):
     runs = [game.play_through(BOARD, order)._replace(attempt=1) for order in permutations(read_moves(WIN))]
     assert {share_text(run) for run in runs} == {
-        "Strata Relay, Stage 3: Bedrock\nLinked in 3 pulses (par 3)\nFirst try, no undos\n"
-        "3/3 stars in 0:00\nBoard 13000-001AX\n🟩🟩🟩⚡"
+        "Strata Relay, Stage 3: 3/3 stars in 0:00\n🟩🟩🟩⚡ First try, no undos\nBoard 13000-001AX"
     }
 
 
-def test_the_shared_text_is_honest_about_tries_undos_and_help(game):
-    lost = act(game, game.begin(BOARD), f"reveal resume {LOSS} leave")
-    won = act(game, game.begin(BOARD), f"e5 undo c1 c1 c1 {WIN}")
-    assert share_text(lost).endswith("⬛" * 6)
-    assert share_text(won).splitlines()[1:4] == [
-        "Linked in 6 pulses (par 3), with help",
-        "Try 2, 1 undo",
-        "1/3 stars in 0:08",
-    ]
-    assert share_text(won).endswith("🟩🟩🟩🟨🟨🟨⚡")
-    assert share_text(game.past_sessions(1)[0]) == share_text(won)
+@pytest.mark.parametrize(
+    ("earlier", "actions", "line"),
+    [
+        ("", WIN, "🟩🟩🟩⚡ First try, no undos"),
+        ("", f"e5 undo {WIN}", "🟦🟩🟩⚡ First try, 1 undo"),
+        ("", "e5 undo " * 12 + WIN, "🟦🟦🟦⚡ First try, 12 undos"),
+        ("c1", WIN, "🟦🟦🟦⚡ Try 2, no undos"),
+        ("", f"hint {WIN}", "🟪🟪🟪⚡ First try, no undos, with help"),
+        ("reveal", f"c1 c1 c1 {WIN}", "🟪🟪🟪🟨🟨🟨⚡ Try 2, no undos, with help"),
+        ("", f"{LOSS} leave", "⬛⬛⬛⬛⬛⬛ First try, no undos"),
+    ],
+)
+def test_clean_fumbled_and_helped_games_look_different_in_three_lines(game, earlier, actions, line):
+    session = act(game, game.restart(act(game, game.begin(BOARD), earlier), 0), actions)
+    assert share_text(session, URL).splitlines()[1:] == [line, BOARD.link(URL)]
+    assert share_text(game.past_sessions(1)[0]) == share_text(session)
 
 
 def test_a_shared_result_opens_its_board_when_pasted_whole(game):

@@ -3,10 +3,10 @@
 from functools import partial
 
 from strata_game.game import Game
-from strata_game.play.progress import Tally
-from strata_game.play.result import score_line
+from strata_game.play.result import minutes_and_seconds, score_line
 from strata_game.play.session import Session
 from strata_game.ui import theme
+from strata_game.ui.geometry import Box
 from strata_game.ui.platform import Platform
 from strata_game.ui.scenes.playback import Replay
 from strata_game.ui.scenes.scene import Scene
@@ -14,6 +14,10 @@ from strata_game.ui.widgets.layouts import Menu
 from strata_game.ui.widgets.page import Button, Page
 
 _GAMES_A_PAGE = 8
+_NOTE = (
+    "A streak counts the dailies that you won on their own day, one after another. "
+    "Your best time is for three stars at a first try."
+)
 
 
 class YourRecord(Scene):
@@ -31,29 +35,29 @@ class YourRecord(Scene):
             page.text.append(f"{name}: {number}")
             page.label(place.cut_top(42, gap=0), f"{number:,}", 32, theme.GOLD, "centre")
             page.label(place, name, 12, theme.QUIET, "centre")
-        menu.paragraph(
-            "A streak counts the dailies that you won on their own day, one after another.", 13, theme.QUIET
-        )
+        menu.paragraph(_NOTE, 13, theme.QUIET)
         menu.next_column()
 
         tallies = {
             "Dailies": record.dailies,
             "Campaign": record.campaign,
             **{f"Grade {grade}": tally for grade, tally in record.grades.items()},
-            "Classic": Tally(*map(sum, zip(*record.stages.values(), strict=True))),
+            "Classic": record.classic,
         }
-        rows = {"": ("played", "won", "3 stars")} | {
-            name: (f"{tally.played:,}", f"{tally.won:,}", f"{tally.three_star_wins:,}")
-            for name, tally in tallies.items()
-        }
-        height = min(36, menu.room.height / len(rows))
-        for name, cells in rows.items():
-            row = menu.take(height, gap=0)
-            if name:
-                page.text.append(f"{name}: {cells[0]} played, {cells[1]} won, {cells[2]} with three stars")
-            for place, cell in zip(row.cut_right(170).split(3), cells, strict=True):
-                page.label(place, cell, 15 if name else 12, theme.TEXT if name else theme.QUIET, "right")
-            page.label(row, name, 15)
+        height = min(36, menu.room.height / (1 + len(tallies)))
+        _row(page, menu.take(height, gap=0), "", ("played", "won", "3 stars", "best"))
+        for name, tally in tallies.items():
+            best = minutes_and_seconds(tally.best_ms) if tally.best_ms else ""
+            cells = f"{tally.played:,}", f"{tally.won:,}", f"{tally.three_star_wins:,}", best or "-"
+            spoken = f"{name}: {cells[0]} played, {cells[1]} won, {cells[2]} with three stars"
+            page.text.append(f"{spoken}, best time {best}" if best else spoken)
+            _row(page, menu.take(height, gap=0), name, cells)
+
+
+def _row(page: Page, box: Box, name: str, cells: tuple[str, ...]) -> None:
+    for place, cell in zip(box.cut_right(184, gap=4).split(len(cells), gap=2), cells, strict=True):
+        page.label(place, cell, 15 if name else 12, theme.TEXT if name else theme.QUIET, "right")
+    page.label(box, name, 15)
 
 
 class History(Scene):
@@ -77,5 +81,5 @@ class History(Scene):
 
     def _row(self, session: Session) -> Button:
         when = session.started_at.astimezone()
-        label = f"{session.setup.series} · {when.day} {when:%b}"
+        label = f"{session.setup.series} · {when.day} {when:%b} · {minutes_and_seconds(session.active_ms)}"
         return Button(label, self.opener(Replay, session), detail=score_line(session), stars=session.stars)

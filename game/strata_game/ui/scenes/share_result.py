@@ -1,7 +1,14 @@
 """A result to pass on, as text or as a picture. Neither gives a move away."""
 
 from strata_game.game import Game
-from strata_game.play.result import effort_line, minutes_and_seconds, score_line, share_lines, trail
+from strata_game.play.result import (
+    effort_line,
+    headline,
+    minutes_and_seconds,
+    score_line,
+    trail,
+    where_to_play,
+)
 from strata_game.play.session import Session
 from strata_game.ui import theme
 from strata_game.ui.board.view import BoardView
@@ -14,6 +21,10 @@ from strata_game.ui.widgets.layouts import Menu
 from strata_game.ui.widgets.page import Button, Page
 
 _CARD = Resized(1200, 630)
+_KEY = (
+    "This gives no move away. Each square is a pulse: green if it was right at once, blue after an undo "
+    "or on a later try, purple with help, and yellow over par."
+)
 
 
 class ShareResult(Scene):
@@ -26,15 +37,15 @@ class ShareResult(Scene):
             Button("Picture", self._save_card, ("p",)),
             Button("Share text", self._share, ("c",), primary=True),
         ]
-        menu, lines = Menu(page, "Share", actions), share_lines(self._session)
-        card = menu.take(25 * len(lines) + 70, gap=16)
+        menu, session = Menu(page, "Share with a friend", actions), self._session
+        card = menu.take(150, gap=16)
         page.panel(card, theme.PANEL, 12)
-        card = card.inset(8, 14)
-        for line in lines:
-            page.line(card.cut_top(25, gap=0), line, 16, align="centre")
-        diagrams.shared_trail(page, card.cut_bottom(30), self._session)
-        words = "This gives no move away. Each square is a pulse: green up to par, and yellow after it."
-        menu.paragraph(words, colour=theme.QUIET)
+        card = card.inset(8, 10)
+        page.line(card.cut_top(24), headline(session), 16, align="centre")
+        diagrams.shared_trail(page, card.cut_top(28, gap=4), session)
+        page.line(card.cut_top(22), effort_line(session), 15, align="centre")
+        page.paragraph(card, where_to_play(session, self.game.sharing.game_url), 13, theme.CYAN, "centre")
+        menu.paragraph(_KEY, colour=theme.QUIET)
 
     def _share(self) -> None:
         self.platform.share_text(self.game.share_text(self._session))
@@ -52,14 +63,18 @@ class ShareResult(Scene):
         page.line(box.cut_top(36), f"STRATA RELAY · {setup.series.upper()}", 24, theme.GOLD)
         page.line(box.cut_top(70, gap=16), setup.name, 58)
         page.stars(box.cut_top(64, gap=22).cut_left(210), session.stars)
-        page.line(box.cut_top(36), score_line(session), 28)
-        page.line(
-            box.cut_top(32),
-            f"{effort_line(session)}, {minutes_and_seconds(session.active_ms)}",
-            24,
-            theme.QUIET,
-        )
-        page.line(box.cut_bottom(32, gap=24), f"Board {setup.code}", 24, theme.QUIET)
+        score = score_line(session).removesuffix(", with help")
+        page.line(box.cut_top(36), f"{score} · {minutes_and_seconds(session.active_ms)}", 28)
+        page.line(box.cut_top(32), effort_line(session), 24, theme.QUIET)
+        page.line(box.cut_bottom(32, gap=0), f"Board {setup.code}", 24, theme.QUIET)
+        if address := self.game.sharing.game_url:
+            page.line(
+                box.cut_bottom(36, gap=0),
+                f"Play at {address.partition('://')[2].rstrip('/')}",
+                28,
+                theme.CYAN,
+            )
+        box.cut_bottom(20, gap=0)
         diagrams.shared_trail(
             page, box.cut_bottom(44).cut_left(min(box.width, 50 * len(trail(session)))), session
         )

@@ -3,7 +3,7 @@
 from functools import partial
 
 from strata_game.game import Game
-from strata_game.play.result import pluralize
+from strata_game.play.result import is_clean, pluralize
 from strata_game.play.setups import dealing_after, dealing_grade, dealing_stage
 from strata_game.ui import theme
 from strata_game.ui.geometry import Box
@@ -18,6 +18,7 @@ from strata_rules.campaign import BOARDS, CHAPTERS
 _BEAT = 0.22
 """Seconds from one star to the next."""
 _BEATS = 5
+_PRAISE = {1: "Linked!", 2: "Well done!", 3: "Very good!"}
 
 
 class Won(Ended):
@@ -48,7 +49,13 @@ class Won(Ended):
         if not self._beat:
             return
         left, right = box.cut_top(34, gap=4).split(2, gap=16)
-        page.line(left, ("Linked!", "Well done!", "Perfect!")[stars - 1], 26, theme.GOLD, "right")
+        page.line(
+            left,
+            "Perfect!" if stars == 3 and is_clean(self.session) else _PRAISE[stars],
+            26,
+            theme.GOLD,
+            "right",
+        )
         page.stars(right.cut_left(110), min(stars, self._beat))
         page.line(box.cut_top(20, gap=2), self.score, 14, align="centre")
         for line in news if self._beat == _BEATS else []:

@@ -10,7 +10,13 @@ from strata_game.ui.geometry import Box
 from strata_game.ui.widgets import icons
 from strata_game.ui.widgets.page import Page
 
-_TRAIL_COLOURS = {Mark.PAR: theme.GREEN, Mark.EXTRA: theme.GOLD, Mark.UNLINKED: theme.EDGE}
+_TRAIL_COLOURS = {
+    Mark.CLEAN: theme.GREEN,
+    Mark.REDONE: theme.BLUE,
+    Mark.HELPED: theme.PURPLE,
+    Mark.EXTRA: theme.GOLD,
+    Mark.UNLINKED: theme.EDGE,
+}
 
 
 def sample(page: Page, box: Box, column: Column, flat: bool) -> None:
