@@ -86,7 +86,7 @@ def test_what_a_column_turns_into_is_what_the_shared_pulses_make_of_it():
 
 
 def test_a_sum_adds_the_digits_of_columns_that_share_no_pulser():
-    for match, picture, board in claims(r"reach (?:both|two of) ([^.]+)\. Together they need (\w+)"):
+    for match, picture, board in claims(r"reaches (?:both|two of) ([^.]+)\. Together they need (\w+)"):
         columns = columns_in(match[1])
         assert picture.terms == tuple(map(board.need, columns))
         assert sum(picture.terms) == NUMBERS[match[2]]

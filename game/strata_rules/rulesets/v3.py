@@ -11,7 +11,18 @@ from typing import TypeAlias
 
 from strata_rules.board import Board
 from strata_rules.errors import NoSuchBoardError
-from strata_rules.grid import CELLS, CROSSES, EVERYWHERE, Bitboard, Cell, bitboard, cells_in, place_of, spread
+from strata_rules.grid import (
+    CELLS,
+    CROSSES,
+    EVERYWHERE,
+    Bitboard,
+    Cell,
+    bitboard,
+    cells_in,
+    flood,
+    place_of,
+    spread,
+)
 from strata_rules.pulse import step
 from strata_rules.puzzle import Deal, Puzzle, Stage, graded
 from strata_rules.rng import Stream, mix
@@ -35,9 +46,11 @@ Bounds: TypeAlias = tuple[int, int]
 
 _SALT = 0x5255_4C33
 _SPARE_PULSES = 2
-_LEAST_DISTANCE = 4
+_LEAST_DISTANCE = 5
+_DECOYS = 2
+"""This many pulsers of the link are always left over, so that the win is never just to pulse them all."""
 
-# A try fails if it starts out won. No seed comes near this bound.
+# A try fails if it is cramped, walls off some of its ground, or starts out won. No seed comes near this bound.
 _TRIES = 200
 
 _OPENINGS = (Technique.CROSSING, Technique.OUT_OF_REACH, Technique.ONLY_REACH, Technique.DIFFERENCE)
@@ -74,7 +87,7 @@ STAGES = (
     Recipe(4, "Tight Budget", _COUNT, 4, (3, 7), (3, 6), (2, 4), ("211", "1111", "2111", "11111")),
     Recipe(5, "What If", _SUPPOSE, 5, (3, 7), (4, 7), (2, 4), ("2111", "11111", "2211", "21111")),
     # For the week of dailies.
-    Recipe(6, "Long Count", _COUNT, 4, (3, 7), (4, 7), (3, 5), ("21111", "111111", "22111", "211111")),
+    Recipe(6, "Long Count", _COUNT, 4, (3, 7), (4, 7), (3, 5), ("21111", "111111", "22111", "2211")),
     Recipe(7, "Constellation", _BEACONS, 3, (2, 5), (3, 6), (5, 6), ("211", "221", "2111", "2211")),
 )
 
@@ -150,18 +163,24 @@ class Tempting(Ruleset):
             beacons = pick(stream, spread(link) & ~crystals, _between(stream, recipe.beacons))
             link |= beacons
             near = spread(link) & ~crystals
-            columns = stream.sample(cells_in(near), len(shape))
+            columns = stream.sample(cells_in(near), len(shape) + _DECOYS)
             win = [cell for cell, times in zip(columns, shape, strict=False) for _ in range(int(times))]
 
-            free, stones = EVERYWHERE & ~(crystals | link | bitboard(win)), _between(stream, recipe.stone)
+            free, stones = EVERYWHERE & ~(crystals | link | bitboard(columns)), _between(stream, recipe.stone)
             stone = pick(stream, free & spread(link | crystals), stones)
-            stone |= pick(stream, free & ~stone, stones - stone.bit_count()) | crystals
-            glass = pick(stream, near & ~(stone | bitboard(win)), _between(stream, recipe.glass))
+            stone |= pick(stream, free & ~stone, stones - stone.bit_count())
+            if (
+                len(columns) < len(shape) + _DECOYS
+                or flood(crystals, EVERYWHERE ^ stone) | stone != EVERYWHERE
+            ):
+                continue
+            stone |= crystals
+            glass = pick(stream, near & ~(stone | bitboard(columns)), _between(stream, recipe.glass))
             resonant, high = link | crystals, toss_coins(stream) & ~(link | stone)
             for cell in win:  # With the two levels swapped, a step goes round the cycle backwards.
                 high, resonant = step(high, resonant, CROSSES[cell] & ~stone)
             board = Board(resonant, high, stone, source, target, len(win) + _SPARE_PULSES, glass, beacons)
-            if len(columns) == len(shape) and not board.won:
+            if not board.won:
                 return Puzzle(self.version, recipe, seed, board, tuple(win))
         raise NoSuchBoardError(f"Seed {seed} gives no stage {stage_number} board: choose another.")
 

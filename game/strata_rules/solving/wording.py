@@ -73,18 +73,20 @@ def _reasons(known: Knowledge, deduction: Deduction) -> Iterator[Card]:
             now = "From here on, the" if _still(known, picture.focus) else "The"
             text = f"{now} same pulses reach {_names(picture.focus)}, but their needs differ."
             yield Card(text, picture._replace(avoided=0))
-            text = f"The link needs {_names(evidence)}, so it avoids {_names(avoided)}."
+            text = f"The link crosses {_names(evidence)}, so it avoids {_names(avoided)}."
             yield Card(f"They can never both be resonant. {text}", picture)
         case Technique.EVERY_PULSE | Technique.BUDGET:
             picture = _counting(picture, known, evidence)
             yield from _bill(known, evidence, picture)
-            them = "one of them" if evidence.bit_count() > 1 else "it"
-            yield Card(f"Par leaves just {_pulses(left)}, so every pulse must reach {them}.", picture)
+            reached = _names(evidence, "or") if evidence.bit_count() > 1 else "it"
+            yield Card(f"Par leaves just {_pulses(left)}, so every pulse must reach {reached}.", picture)
         case Technique.COSTLY_ROUTE:
             picture = _counting(picture, known, evidence)
-            trial = picture._replace(link=picture.link | avoided, avoided=0)
-            *bill, last = _bill(known, evidence, trial)
-            yield from [*bill, last._replace(leads_in=False)]
+            trial = picture._replace(link=avoided, avoided=0)
+            bill = _bill(known, evidence, trial)
+            *cards, last = Card(f"Try a link through {_names(avoided)}.", trial, leads_in=True), *bill
+            # The verdict crosses out the column that the trial rings, so the two cannot share a card.
+            yield from [*cards, last._replace(leads_in=False)]
             yield Card(
                 f"Par leaves only {_pulses(left)}, so the link cannot afford {_names(avoided)}.", picture
             )
@@ -108,8 +110,7 @@ def _picture(known: Knowledge, deduction: Deduction) -> Picture:
 def _about(known: Knowledge, cells: Bitboard) -> Picture:
     """These columns with their pulsers: those that are left, and those that earlier steps have ruled out."""
     pulsers = spread(cells) & known.board.pulsable
-    link = cells & known.link & ~known.board.beacons
-    return Picture(cells, shaded=pulsers & known.open, link=link, spared=pulsers & ~known.open)
+    return Picture(cells, shaded=pulsers & known.open, spared=pulsers & ~known.open)
 
 
 def _sparing(picture: Picture, cells: Bitboard) -> Picture:
@@ -126,7 +127,7 @@ def _bill(known: Knowledge, cells: Bitboard, picture: Picture) -> Iterator[Card]
         yield Card(f"{_state(known, cells)}.", picture, leads_in=True)
         return
     some = f"{'both' if cells.bit_count() == 2 else 'two of'} {_names(cells)}"
-    yield Card(f"No pulse can {_still(known, cells)}reach {some}.", picture, leads_in=True)
+    yield Card(f"No single pulse {_still(known, cells)}reaches {some}.", picture, leads_in=True)
     yield Card(f"Together they need {_pulses(sum(picture.terms))}.", picture)
 
 
@@ -165,6 +166,7 @@ def _what_if(known: Knowledge, conclusion: Deduction) -> Iterator[Card]:
             link=shown.link | deduction.link,
             avoided=shown.avoided | deduction.avoided,
             spared=shown.spared | (0 if is_start else before.spared) | deduction.spared * is_narrow,
+            par_left=max(0, now.board.pulses_left),
             supposed=now.board,
             ghosts=shown.ghosts + deduction.pulses,
         )
@@ -212,7 +214,7 @@ def _dead_end(known: Knowledge, dead_end: DeadEnd, shown: Picture) -> Card:
     if kind == "cut off":
         return Card(f"But then the charge would have no way to {names}.", picture)
     about = _about(known, cells)
-    picture = _sparing(picture, about.spared)._replace(link=picture.link | about.link)
+    picture = _sparing(picture, about.spared)
     if kind == "unreached":
         return Card(f"But then no pulse would be left that could make {names} resonant.", picture)
     picture = _counting(picture, known, cells)._replace(shaded=about.shaded)

@@ -79,7 +79,7 @@ def lock(tile: Tile, top: Point) -> Stamp:
 
 @lru_cache(maxsize=4)
 def _padlock(step: int) -> Sprite:
-    radius = math.ceil(0.26 * step)
+    radius = math.ceil(0.23 * step)
     body = [(radius * x, radius * y) for x, y in ((0.52, 0.9), (1.48, 0.9), (1.48, 1.56), (0.52, 1.56))]
     circles = (1, 1, theme.NIGHT), (0.76, 0.38, theme.TEXT), (0.76, 0.2, theme.NIGHT)
     shapes: list[Shape] = [Circle((radius, y * radius), share * radius, ink) for y, share, ink in circles]
@@ -106,14 +106,14 @@ def pencil_ring(step: int) -> Sprite:
 @lru_cache(maxsize=4)
 def pencil_cross(step: int) -> Sprite:
     """Its middle is left open, so that the digit under it can still be read."""
-    radius = math.ceil(0.42 * step)
+    radius = math.ceil(0.46 * step)
     shapes: list[Shape] = []
     for reach, width, ink in ((0.98, 0.2, theme.NIGHT), (0.92, 0.12, theme.PENCIL)):
         bar = (-reach, width - reach), (width - reach, -reach), (reach, reach - width), (reach - width, reach)
         shapes += [
             Polygon([((1 + side * x) * radius, (1 + y) * radius) for x, y in bar], ink) for side in (1, -1)
         ]
-    return Sprite(2 * radius, 2 * radius, [*shapes, Circle((radius, radius), 0.5 * radius, None)])
+    return Sprite(2 * radius, 2 * radius, [*shapes, Circle((radius, radius), 0.62 * radius, None)])
 
 
 def pencil_line(step: int, start: Point, end: Point) -> Iterator[Stamp]:
@@ -175,7 +175,7 @@ def between(start: Point, end: Point, share: float) -> Point:
 
 
 def _aside(tile: Tile, top: Point) -> Point:
-    return _offset(tile, top, flat=(0.44, 0.46), isometric=(0.64, 0.12))
+    return _offset(tile, top, flat=(0.48, 0.48), isometric=(0.64, 0.12))
 
 
 def _offset(tile: Tile, top: Point, flat: Point, isometric: Point) -> Point:

@@ -17,6 +17,7 @@ from strata_rules.grid import Cell
 _TALLEST = 10
 _BOLT = (0.09, -0.3), (-0.17, 0.05), (-0.02, 0.05), (-0.09, 0.3), (0.17, -0.06), (0.02, -0.06)
 _DOTTED_EDGE = [(u / 3.5, v / 3.5) for u in range(-3, 4) for v in range(-3, 4) if 3 in (abs(u), abs(v))]
+_WIDTHS = dict.fromkeys(" filrt", 0.32) | dict.fromkeys("mw", 0.84)
 _GEM_ASIDE, _MARK_ASIDE = -0.24, 0.2
 """In steps. A beacon's gem and its digit stand side by side, well inside its top."""
 
@@ -93,7 +94,7 @@ def caption(words: str, centre: Point, size: float, colour: Colour) -> Text:
 
 def width_of(words: str) -> float:
     """In type sizes. It is exact for digits in the bold sans-serif of every platform, and near for words."""
-    return sum(0.3 if character in " filrt" else 0.56 for character in words)
+    return sum(_WIDTHS.get(character, 0.56) for character in words)
 
 
 def mark(kind: Kind, centre: Point, unit: float) -> list[Shape]:
@@ -104,7 +105,7 @@ def mark(kind: Kind, centre: Point, unit: float) -> list[Shape]:
             Circle(centre, 0.15 * unit, kind.value),
         ]
     if kind is Kind.CHARGED:
-        glow = [Circle(centre, (0.46 - 0.03 * n) * unit, blend(kind.value, WHITE, 0.1 * n)) for n in range(8)]
+        glow = [Circle(centre, (0.36 - 0.02 * n) * unit, blend(kind.value, WHITE, 0.1 * n)) for n in range(8)]
         bolt = [(centre[0] + x * unit, centre[1] + y * unit) for x, y in _BOLT]
         return [*glow, Polygon(bolt, blend(kind.value, NIGHT, 0.62))]
     return []
@@ -140,13 +141,14 @@ def _top(column: Column, tile: Tile) -> Sprite:
         shapes[0] = Polygon(tile.edge(), blend(colour, WHITE, 0.06))
         shapes += [Polygon(_band(tile, u, 0.035, 0.45), blend(colour, NIGHT, 0.45)) for u in (-0.36, 0, 0.36)]
     if column.shaded:
-        stripes = (_band(tile, 0.38 * n, 0.09, 0.9) for n in range(-2, 3))
-        shapes += [Polygon(stripe, blend(colour, theme.SHADE, 0.6)) for stripe in stripes]
+        stripes = (_band(tile, 0.38 * n, 0.09, 0.92) for n in range(-2, 3))
+        ink = theme.DARK_GREEN if kind in (Kind.HIGH, Kind.CHARGED) else theme.LIGHT_GREEN
+        shapes += [Polygon(stripe, ink) for stripe in stripes]
         shapes.append(Polygon(tile.edge(0.62 if column.beacon else 0.5), colour))
     if column.ghostly and not column.glass:
         shapes += [Circle(point, 0.045 * tile.step, theme.GHOST) for point in tile.points(*_DOTTED_EDGE)]
     aside = column.beacon * _MARK_ASIDE * tile.step
-    shapes += mark(kind, (width / 2 + aside, height / 2), (0.8 if column.beacon else 1) * tile.step)
+    shapes += mark(kind, (width / 2 + aside, height / 2), (0.75 if column.beacon else 1) * tile.step)
     return Sprite(width, height, shapes)
 
 
