@@ -50,7 +50,7 @@ _LEAST_DISTANCE = 5
 _DECOYS = 2
 """This many pulsers of the link are always left over, so that the win is never just to pulse them all."""
 
-# A try fails if it is cramped, walls off some of its ground, or starts out won. No seed comes near this bound.
+# A try fails if it is cramped, walls off some ground, or starts out won. No seed comes near this bound.
 _TRIES = 200
 
 _OPENINGS = (Technique.CROSSING, Technique.OUT_OF_REACH, Technique.ONLY_REACH, Technique.DIFFERENCE)

@@ -105,7 +105,7 @@ def mark(kind: Kind, centre: Point, unit: float) -> list[Shape]:
             Circle(centre, 0.15 * unit, kind.value),
         ]
     if kind is Kind.CHARGED:
-        glow = [Circle(centre, (0.36 - 0.02 * n) * unit, blend(kind.value, WHITE, 0.1 * n)) for n in range(8)]
+        glow = [Circle(centre, (0.3 - 0.015 * n) * unit, blend(kind.value, WHITE, 0.1 * n)) for n in range(8)]
         bolt = [(centre[0] + x * unit, centre[1] + y * unit) for x, y in _BOLT]
         return [*glow, Polygon(bolt, blend(kind.value, NIGHT, 0.62))]
     return []
@@ -148,7 +148,7 @@ def _top(column: Column, tile: Tile) -> Sprite:
     if column.ghostly and not column.glass:
         shapes += [Circle(point, 0.045 * tile.step, theme.GHOST) for point in tile.points(*_DOTTED_EDGE)]
     aside = column.beacon * _MARK_ASIDE * tile.step
-    shapes += mark(kind, (width / 2 + aside, height / 2), (0.75 if column.beacon else 1) * tile.step)
+    shapes += mark(kind, (width / 2 + aside, height / 2), (0.9 if column.beacon else 1) * tile.step)
     return Sprite(width, height, shapes)
 
 
