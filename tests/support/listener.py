@@ -57,5 +57,17 @@ class Stranger:
         assert response.status_code == 200, response.text
         return response.json()
 
+    @property
+    def proof(self):
+        return {"playerId": self.id, "secret": self.secret}
+
+    def introduce(self, method="POST", **fields):
+        body = {"gameId": "strata-relay", "playerId": self.id} | fields
+        return self.client.request(method, "player", json=body, headers=self.headers)
+
+    def ask_to_forget(self, **fields):
+        return self.introduce("DELETE", **fields)
+
     def forget(self):
-        return self.client.delete("player", headers=self.headers).json()
+        """By the secret alone, as version 2.0 of the game asks. Returns the number of sessions."""
+        return self.client.delete("player", headers=self.headers).json()["erased"]

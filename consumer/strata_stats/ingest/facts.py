@@ -8,7 +8,7 @@ from strata_events.contract import SessionCompleted
 from strata_stats import times
 from strata_stats.ingest.verify import Finding
 from strata_stats.store.engine.database import Connection
-from strata_stats.store.players import players
+from strata_stats.store.players import links, players
 from strata_stats.store.players.players import Player
 from strata_stats.store.rows import Details, Facts, Session
 
@@ -25,9 +25,14 @@ def sessions_of(
     """For each message, with its time of arrival and its finding. New players get their numbers."""
     names = [_player_of(received.message) for received, _, _ in found]
     hashed = {(name, game): Player(players.hash_id(name), game) for name, game in set(names) if name}
-    numbers = players.numbered(connection, hashed.values())
-    by_name = {name: numbers[player] for name, player in hashed.items()}
-    return [_session(*each, by_name.get(name)) for each, name in zip(found, names, strict=True)]
+    main_ids = links.main_ids(connection, hashed.values())
+    ids = {name: main_ids.get(player, name[0]) for name, player in hashed.items()}
+    hashed |= {name: links.Link(each, ids[name]).main for name, each in hashed.items() if each in main_ids}
+    numbers = players.numbered(connection, set(hashed.values()))
+    by_name = {name: (numbers[player], ids[name]) for name, player in hashed.items()}
+    return [
+        _session(*each, *by_name.get(name, (None, None))) for each, name in zip(found, names, strict=True)
+    ]
 
 
 def believed_ms(claimed: datetime | None, received_ms: int) -> int:
@@ -37,7 +42,11 @@ def believed_ms(claimed: datetime | None, received_ms: int) -> int:
 
 
 def _session(
-    received: Received[SessionCompleted], received_ms: int, finding: Finding, player: int | None
+    received: Received[SessionCompleted],
+    received_ms: int,
+    finding: Finding,
+    player: int | None,
+    player_id: str | None,
 ) -> Session:
     event = received.message
     played_ms = believed_ms(event.completed_at, received_ms)
@@ -48,6 +57,7 @@ def _session(
         "started_ms": believed_ms(event.started_at, received_ms) if event.started_at else None,
         "daily_day": times.to_day(event.daily_date) if event.daily_date else None,
         "player": player,
+        "player_id": player_id,
         "verdict": finding.verdict,
         "verdict_reason": finding.reason,
         "message_id": received.message_id,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from strata_stats import times
 from strata_stats.store import dead_letters
 from strata_stats.store.engine.database import Database
+from strata_stats.store.players import names
 from strata_stats.store.sessions import pruned, sessions
 
 _BATCH = 5000
@@ -39,5 +40,8 @@ def prune(database: Database, before: datetime) -> Iterator[int]:
         database.give_way()
     with database.reading() as connection:
         letters = dead_letters.ids_arrived_before(connection, before_ms)
+        unnamed = names.outlived(connection, before_ms)
     dead_letters.remove(database, letters)
+    with database.writing() as connection:
+        names.remove(connection, unnamed)
     database.reclaim()

@@ -11,7 +11,7 @@ from strata_stats import times
 from strata_stats.reports.base import Figures
 from strata_stats.reports.position import Position, position
 from strata_stats.store.engine.database import Connection, Database
-from strata_stats.store.players import hidden_names
+from strata_stats.store.players import hidden_names, names
 from strata_stats.store.summaries import leaderboard
 from strata_stats.store.summaries.entries import UNHELPED_WINS, is_closed
 
@@ -115,7 +115,8 @@ def placings(connection: Connection, key: leaderboard.Daily, offset: int, limit:
     if not (entries := leaderboard.ranked(connection, key, offset, limit)):
         return []
     signatures = leaderboard.signatures(connection, entries)
-    hidden = hidden_names.among_players(connection, [entry.player for entry in entries])
+    numbers = [entry.player for entry in entries]
+    hidden, chosen = hidden_names.among_players(connection, numbers), names.of_numbers(connection, numbers)
     # A tie may have begun on the page before.
     ranks = {entries[0].score: leaderboard.place_of(connection, entries[0]).better + 1 if offset else 1}
     places = []
@@ -124,7 +125,7 @@ def placings(connection: Connection, key: leaderboard.Daily, offset: int, limit:
         places.append(
             Placing(
                 rank=ranks.setdefault(entry.score, place),
-                player_name=nicknames.clean(name),
+                player_name=nicknames.clean(message_id and chosen.get(entry.player, name)),
                 name_hidden=entry.player in hidden,
                 turns=entry.turns,
                 duration_ms=entry.duration_ms,

@@ -1,6 +1,7 @@
 """A daily's results as anyone may see them: with no id, no board and no move."""
 
 import datetime as dt
+from typing import Literal, TypeAlias
 
 from strata_rules import GAME_ID
 from strata_stats import times
@@ -9,11 +10,15 @@ from strata_stats.reports.daily import Placing, Spread, placings, rules_of, spre
 from strata_stats.reports.spoilers import name_spoils
 from strata_stats.reports.standings import why_unranked
 from strata_stats.store.engine.database import Connection, Database
-from strata_stats.store.players import players, secrets
+from strata_stats.store.players import links, players, secrets
 from strata_stats.store.summaries import leaderboard
 from strata_stats.store.summaries.entries import UNHELPED_WINS, DailyEntry
 
 TOP = 10
+
+Outcome: TypeAlias = Literal["won", "helped", "lost"]
+
+_COUNTED_AS: dict[str, Outcome] = {"helped": "helped", "failed": "lost", "abandoned": "lost"}
 
 
 class Leader(Figures):
@@ -30,6 +35,8 @@ class You(Figures):
     """The share of the entrants who did worse."""
     unranked: str | None
     """Why there is no rank, as a sentence."""
+    counted_as: Outcome | None
+    """Null if the player is not one of the entrants, as when they began on another day."""
 
 
 class Results(Spread):
@@ -69,7 +76,8 @@ def _number_of(connection: Connection, secret_hash: str) -> int | None:
     owner = secrets.owners(connection, [secret_hash]).get(secret_hash)
     if owner is None or owner.game_id != GAME_ID:
         return None
-    return players.known_as(connection, [owner.hash]).get(owner)
+    main = links.main_of(connection, owner)
+    return players.known_as(connection, [main.hash]).get(main)
 
 
 def _leader(place: Placing, day: dt.date, now: dt.datetime) -> Leader:
@@ -91,4 +99,7 @@ def _you(connection: Connection, entry: DailyEntry, tallies: leaderboard.Tallies
             ranked_as_short = (tallies.get(("ranked", turns), 0) for turns in range(entry.turns + 1))
             worse += sum(ranked_as_short) - better - equal
     share = None if worse is None else worse / everyone.entrants
-    return You(rank=rank, turns=entry.turns, better_than=share, unranked=why_unranked(entry))
+    counted_as = "won" if entry.standing in UNHELPED_WINS else _COUNTED_AS.get(entry.standing)
+    return You(
+        rank=rank, turns=entry.turns, better_than=share, unranked=why_unranked(entry), counted_as=counted_as
+    )

@@ -113,6 +113,25 @@ hidden_names = Table(
     Column("game_id", Key, primary_key=True),
 )
 
+player_names = Table(
+    "player_names",
+    metadata,
+    Column("hash", Key, primary_key=True),
+    Column("game_id", Key, primary_key=True),
+    Column("nickname", Text, nullable=False),
+    Column("set_ms", BigInteger, nullable=False),
+)
+
+player_links = Table(
+    "player_links",
+    metadata,
+    Column("hash", Key, primary_key=True),
+    Column("game_id", Key, primary_key=True),
+    Column("main_hash", Key, nullable=False),
+    Column("main_id", Key, nullable=False),
+    Index("player_links_by_main", "main_hash"),
+)
+
 daily_entries = Table(
     "daily_entries",
     metadata,

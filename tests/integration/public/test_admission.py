@@ -1,21 +1,17 @@
 """Who may say what at the public listener, and how much."""
 
 import json
-import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import timedelta
-from urllib.parse import urlsplit
-
-import pytest
 
 from strata_events import Envelope, Signer, write_line
+from strata_rules.rulesets import RULESETS
 from strata_stats import times
 from strata_stats.errors import StoreUnavailableError
 from strata_stats.store.engine.database import Database
 from strata_stats.store.players import secrets
-from strata_stats.web import protocol
-from strata_stats.web.public import events
+from strata_stats.web.public import bodies
 from tests.support.listener import Stranger
 from tests.support.waiting import free_port
 
@@ -42,7 +38,7 @@ def test_each_refusal_gives_its_reason_and_holds_up_no_other_line(door, route):
         (ada.win(moves=None), "refused: The game does not verify by replay: no moves"),
         (ada.win(rulesVersion=None), "refused: The game does not verify"),
         (ada.win(stage=99), "refused: The game does not verify"),
-        (ada.win(rulesVersion=2, stage=9999), "later: The server does not know this stage"),
+        (ada.win(rulesVersion=max(RULESETS), stage=9999), "later: The server does not know this stage"),
         (ada.win(tomorrow), "later: That daily has not begun"),
         (ada.win(tomorrow + timedelta(1)), "refused: The game does not verify"),
         (ada.win(rulesVersion=99, moves=[], turns=0), "later: The server does not know these rules"),
@@ -94,11 +90,11 @@ def test_a_secret_speaks_for_its_id_in_one_game_only(open_door):
 
 
 def test_large_requests_wait_when_there_is_no_room_and_give_their_room_back(door, monkeypatch):
-    monkeypatch.setattr(events, "_MOST_BYTES_HELD", 30_000)
+    monkeypatch.setattr(bodies, "_MOST_BYTES_HELD", 30_000)
     ada = Stranger("Ada", door.client)
     statuses = [ada.post(ada.win(), " " * size).status_code for size in (20_000, 40_000, 20_000)]
     assert statuses == [200, 503, 200]
-    monkeypatch.setattr(events, "_MOST_BYTES_HELD", 0)
+    monkeypatch.setattr(bodies, "_MOST_BYTES_HELD", 0)
     assert ada.send(ada.win()) == ["accepted"]
 
 
@@ -205,22 +201,6 @@ def test_of_many_secrets_that_race_for_a_player_at_two_listeners_one_wins(open_d
     with ThreadPoolExecutor(8) as pool:
         answers = sorted(pool.map(claim, range(16)))
     assert answers == ["accepted"] + ["refused: The playerId belongs to another secret."] * 15
-
-
-@pytest.mark.parametrize(
-    "start", [b"", b"POST /events HTTP/1.1\r\nHost: x\r\nA: "], ids=["silent", "stalled"]
-)
-def test_a_request_that_never_ends_is_cut_off(door, monkeypatch, start):
-    monkeypatch.setattr(protocol, "_SECONDS_FOR_A_REQUEST", 0.05)
-    with socket.create_connection(("127.0.0.1", urlsplit(door.url).port), timeout=20) as connection:
-        connection.sendall(start)
-        assert connection.recv(100) == b""
-
-
-def test_endless_headers_are_refused(door):
-    with socket.create_connection(("127.0.0.1", urlsplit(door.url).port), timeout=20) as connection:
-        connection.sendall(b"GET /daily HTTP/1.1\r\nA: " + b"a" * 65_536)
-        assert connection.recv(100).startswith(b"HTTP/1.1 400")
 
 
 def test_an_id_that_is_not_text_is_still_echoed(door):

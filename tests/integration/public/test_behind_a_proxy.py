@@ -9,9 +9,9 @@ import subprocess
 
 import pytest
 
+from strata_events.http.client import carry_out
 from strata_game.storage.saves import Saves
 from strata_game.telemetry.consent import Consent, Environment
-from strata_game.telemetry.network import carry_out
 from strata_game.telemetry.results import fetch_results, read_results
 from strata_rules.notation import name_cells
 from strata_rules.rulesets import daily_rules
@@ -80,6 +80,7 @@ def test_an_address_and_a_daily_give_a_verified_session_a_symfony_message_and_a_
     [(_, _, ids)], [event] = symfony.handled(), programs.events(**player)
     assert ids[0] == event["headers"]["message_id"]
 
-    server = Consent(Saves(home), Environment()).server
+    consent = Consent(Saves(home), Environment())
+    server = consent.signed_in(consent.server)
     answer = carry_out(server, fetch_results(server, today, rules.version))
     assert read_results(answer).standing == "Rank 1 of 1.", json.loads(answer)

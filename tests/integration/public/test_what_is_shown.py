@@ -30,15 +30,16 @@ def test_one_secret_can_neither_read_nor_erase_anothers_player(door, tmp_path):
     door.enter(ada, durationMs=9000)
     door.enter(bob, durationMs=8000)
     eve.send(ada.win())
-    assert (eve.results()["you"], eve.forget()) == (None, {"erased": 0})
+    assert (eve.results()["you"], eve.forget()) == (None, 0)
     assert bob.results()["you"] == {
         "rank": 1,
         "turns": bob.results()["par"],
         "betterThan": 0.5,
         "unranked": None,
+        "countedAs": "won",
     }
 
-    assert [bob.forget(), bob.forget()] == [{"erased": 1}, {"erased": 0}]
+    assert [bob.forget(), bob.forget()] == [1, 0]
     assert (ada.results()["entrants"], ada.results()["you"]["rank"]) == (1, 1)
     assert bob.send(bob.win()) == BANNED
     assert bob.id.encode() not in b"".join(file.read_bytes() for file in tmp_path.glob("public.sqlite3*"))
@@ -121,7 +122,11 @@ def test_no_request_from_the_description_and_no_changed_event_causes_a_server_er
     )
     schemathesis.serializer("application/x-ndjson")(lambda _, value: str(value).encode(errors="replace"))
     checks = [not_a_server_error, status_code_conformance, response_schema_conformance]
-    operations = [schema["/events"]["POST"], schema["/results"]["GET"], schema["/player"]["DELETE"]]
+    operations = [
+        schema["/events"]["POST"],
+        schema["/results"]["GET"],
+        *(schema["/player"][each] for each in ("POST", "DELETE")),
+    ]
 
     @_QUICK
     @given(

@@ -47,8 +47,12 @@ def mark_erased(connection: Connection, erased: Collection[Player]) -> dict[Play
         for player, number in known_as(connection, [player.hash for player in erased]).items()
         if player in erased or Player(player.hash, EVERY_GAME) in erased
     }
-    connection.execute(delete(players).where(among(connection, players.c.number, list(reached.values()))))
+    unnumber(connection, list(reached.values()))
     return reached
+
+
+def unnumber(connection: Connection, numbers: Collection[int]) -> None:
+    connection.execute(delete(players).where(among(connection, players.c.number, numbers)))
 
 
 def any_erased(connection: Connection) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from sqlalchemy import Connection, delete, select
 
+from strata_stats.store import tables
 from strata_stats.store.engine.dialects import LookUp, among, take_turn
 from strata_stats.store.engine.glance import Glance
 from strata_stats.store.players import players
@@ -31,6 +32,14 @@ def of_player(connection: Connection, player: Player) -> str | None:
 def with_a_secret(connection: Connection, some: Collection[Player]) -> set[Player]:
     query = select(_column.hash, _column.game_id).where(among(connection, _column.hash, _hashes(some)))
     return set(map(Player._make, connection.execute(query))) & set(some)
+
+
+def is_anyone_without(connection: Connection, games: Collection[str]) -> bool:
+    """A player has no secret here if their games came by a broker or an import, or if a restore lost it."""
+    player = tables.players.c
+    theirs = select(secrets).where(_column.hash == player.hash, _column.game_id == player.game_id)
+    query = select(player.number).where(among(connection, player.game_id, games), ~theirs.exists())
+    return connection.scalar(query.limit(1)) is not None
 
 
 def bind(connection: Connection, wanted: Mapping[str, Player]) -> None:

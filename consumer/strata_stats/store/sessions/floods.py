@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, func, null, sel
 
 from strata_stats.store.engine.database import Exclusive
 from strata_stats.store.engine.dialects import among
-from strata_stats.store.players import secrets
+from strata_stats.store.players import names, secrets
 from strata_stats.store.players.players import Player
 from strata_stats.store.sessions import sessions
 from strata_stats.store.tables import players, pruned_sessions
@@ -79,11 +79,12 @@ def remove(connection: Exclusive, span: Span, spared: Collection[int]) -> int:
 
 
 def forget_if_idle(connection: Connection, numbers: Collection[int]) -> None:
-    """Those of the players who have no session left lose their secrets, and count as new if they return."""
+    """Those of the players who have no session left lose their secrets and names, and start anew."""
     idle = set(numbers) - seen_before(connection, numbers, 2**62)
     query = delete(players).where(among(connection, players.c.number, idle))
     gone = list(map(Player._make, connection.execute(query.returning(players.c.hash, players.c.game_id))))
     secrets.unbind(connection, gone)
+    names.remove(connection, gone)
 
 
 def _flooded(

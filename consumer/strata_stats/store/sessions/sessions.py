@@ -1,6 +1,7 @@
 """Adding, changing and removing sessions. Each function keeps the summaries and leaderboards exact."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
 from typing import Any, TypeAlias
 
 from sqlalchemy import ColumnElement, Connection, Row, Table, delete, func, select, text, update
@@ -45,12 +46,23 @@ def remove(connection: Exclusive, which: Condition) -> int:
 
 def remove_players(connection: Exclusive, numbers: Collection[int], player_id: str | None = None) -> int:
     """As `remove`, for players. Giving their one id, if it is known, saves a search of every session."""
+    return remove(connection, partial(_of_players, connection, numbers, player_id)) if numbers else 0
 
-    def theirs(table: Table) -> ColumnElement[bool]:
-        numbered = table.c.player.is_not(None) & among(connection, table.c.player, numbers)
-        return numbered & (_column.player_id == player_id) if player_id and table is sessions else numbered
 
-    return remove(connection, theirs) if numbers else 0
+def hand_over(
+    connection: Exclusive, number: int, player_id: str | None, new_number: int, new_id: str
+) -> None:
+    """Make one player's sessions another's. Their events stay as they were sent."""
+    for table, changes in ((sessions, {"player_id": new_id}), (pruned_sessions, {})):
+        for ids, old in _pages_of_facts(
+            connection, table, _of_players(connection, [number], player_id, table)
+        ):
+            moving = update(table).where(among(connection, table.c.id, ids))
+            connection.execute(moving.values(player=new_number, **changes))
+            new = [facts._replace(player=new_number) for facts in old]
+            summaries.remove(connection, old)
+            summaries.add(connection, new)
+            leaderboard.refresh(connection, old + new)
 
 
 def set_verdicts(connection: Exclusive, found: Sequence[tuple[Session, Verdict, str | None]]) -> None:
@@ -138,6 +150,13 @@ WHOLE = tuple(_column[name] for name in Facts._fields + Details._fields)
 
 def as_session(row: Row[Any] | Sequence[Any]) -> Session:
     return Session(Facts._make(row[: len(Facts._fields)]), Details._make(row[len(Facts._fields) :]))
+
+
+def _of_players(
+    connection: Connection, numbers: Collection[int], player_id: str | None, table: Table
+) -> ColumnElement[bool]:
+    numbered = table.c.player.is_not(None) & among(connection, table.c.player, numbers)
+    return numbered & (_column.player_id == player_id) if player_id and table is sessions else numbered
 
 
 def _pages_of_facts(

@@ -1,20 +1,18 @@
-"""A game's other two requests, and the OpenAPI description of all three."""
+"""A daily's results, and what the requests have in common."""
 
 import datetime as dt
 from typing import Annotated, Any
 
-from fastapi import APIRouter, FastAPI, Query, Request, Response
+from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
+from fastapi.security import HTTPBearer
 from pydantic.json_schema import models_json_schema
 
 from strata_events.http.protocol import MOST_BYTES, MOST_LINES
-from strata_stats.maintenance import erasure
 from strata_stats.reports.base import Figures
 from strata_stats.reports.results import Results, results
-from strata_stats.store.players import secrets
 from strata_stats.web.public.admission import Status
-from strata_stats.web.public.callers import caller_of
+from strata_stats.web.public.callers import Caller, caller_of
 
-_SECONDS_TO_WAIT_FOR_READERS = 2
 _NEEDS_A_SECRET: dict[str, list[str]] = {"secret": []}
 
 Day = Annotated[dt.date | None, Query(alias="date", description="Default: today, in UTC.")]
@@ -38,18 +36,26 @@ class LineResults(Figures):
     results: list[LineResult]
 
 
-class Erased(Figures):
-    """The number of sessions that were erased."""
-
-    erased: int
+def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    return {status: {"model": Problem} for status in statuses}
 
 
-api = APIRouter(responses={401: {"model": Problem}, 503: {"model": Problem}})
+_BEARER = HTTPBearer(scheme_name="secret", auto_error=False)
+
+
+async def _caller(request: Request, _described: Annotated[object, Depends(_BEARER)]) -> Caller:
+    return caller_of(request.scope)
+
+
+Signed = Annotated[Caller, Depends(_caller)]
+PROBLEMS = problems(400, 401, 503)
+
+api = APIRouter(responses=PROBLEMS)
 
 
 @api.get(
     "/results",
-    responses={404: {"model": Problem}, 422: {"model": Problem}},
+    responses=problems(404, 422),
     openapi_extra={"security": [_NEEDS_A_SECRET, {}]},
 )
 def get_results(request: Request, response: Response, day: Day = None, rules: Rules = None) -> Results:
@@ -61,27 +67,12 @@ def get_results(request: Request, response: Response, day: Day = None, rules: Ru
     return results(state.database, day or now.date(), now, rules, secret_hash)
 
 
-@api.delete("/player", openapi_extra={"security": [_NEEDS_A_SECRET]})
-def delete_player(request: Request) -> Erased:
-    """Erase the secret's player for good. A secret that speaks for nobody erases nothing."""
-    state, secret_hash = request.app.state, caller_of(request.scope).secret_hash
-    with state.database.reading() as connection:
-        player = secrets.owners(connection, [secret_hash]).get(secret_hash)
-    if player is None:
-        return Erased(erased=0)
-    erased = erasure.erase_by_hash(state.database, player)
-    if not state.database.scrub(_SECONDS_TO_WAIT_FOR_READERS):
-        state.warn("A program that is reading the store keeps old copies of an erased player's rows alive.")
-    return Erased(erased=erased)
-
-
 def complete_description(app: FastAPI) -> None:
-    """Add what FastAPI does not know of: `POST events`, the secret, and that paths are relative."""
+    """Add what FastAPI does not know of: `POST events`, and that paths are relative."""
     description, reference = app.openapi(), "#/components/schemas/{model}"
     _, models = models_json_schema([(LineResults, "serialization")], ref_template=reference)
     description["servers"] = [{"url": "."}]
     description["components"]["schemas"] |= models["$defs"]
-    description["components"]["securitySchemes"] = {"secret": {"type": "http", "scheme": "bearer"}}
 
     def response(meaning: str, model: str = "Problem") -> dict[str, Any]:
         schema = {"$ref": reference.format(model=model)}

@@ -16,11 +16,15 @@ from strata_stats import __version__, times
 from strata_stats.errors import StoreError
 from strata_stats.store.engine.database import Database
 from strata_stats.web.public.api import api, complete_description
+from strata_stats.web.public.callers import Proxies
 from strata_stats.web.public.events import EventsRoute
 from strata_stats.web.public.game_files import GameFiles
 from strata_stats.web.public.intake import RETRY_SECONDS, Intake
 from strata_stats.web.public.page import page, render
+from strata_stats.web.public.player import REQUESTS_PER_HOUR, player
 from strata_stats.web.public.policy import Policy
+from strata_stats.web.public.rates import HourlyLimit
+from strata_stats.web.public.registry import Registry
 
 _SECONDS_BETWEEN_WARNINGS = 60
 
@@ -46,8 +50,12 @@ def create_app(
 ) -> ASGIApp:
     """`warn` tells the operator what strangers must not hear, such as why the broker cannot be reached."""
     warn = _seldom(warn)
-    events = EventsRoute(Intake(database, sender, policy, clock, warn))
+    proxies = Proxies(policy.trusted_proxies, warn)
+    registry = Registry(database, proxies, policy.new_players_per_hour, warn)
+    events = EventsRoute(Intake(database, sender, registry, policy, clock, warn), proxies)
     others = _other_routes(database, policy, warn, clock)
+    others.state.proxies, others.state.registry = proxies, registry
+    others.state.player_requests = HourlyLimit(REQUESTS_PER_HOUR)
 
     async def listener(scope: Scope, receive: Receive, send: Send) -> None:
         async def respond(message: Message) -> None:
@@ -81,7 +89,9 @@ def _other_routes(
     )
     app.state.database, app.state.policy, app.state.clock, app.state.warn = database, policy, clock, warn
     app.include_router(api)
+    app.include_router(player)
     app.include_router(page)
+    app.add_route("/daily/", _without_the_slash)
     if policy.web:
         app.router.default = GameFiles(policy.web)
     else:
@@ -96,11 +106,19 @@ def _other_routes(
     return app
 
 
+def _without_the_slash(request: Request) -> Response:
+    """The page's links are relative, so it cannot be served one level down."""
+    return RedirectResponse(f"../daily?{request.url.query}".rstrip("?"), 308)
+
+
 def _explain(error: Exception, path: str, warn: Callable[[str], None]) -> Response:
     headers: dict[str, str] = {}
     match error:
         case HTTPException():
             status, message, headers = error.status_code, error.detail, dict(error.headers or {})
+        case RequestValidationError() if path == "/player":
+            fault = error.errors()[0]  # Its input may be a secret, so that is left out.
+            status, message = 422, f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}."
         case RequestValidationError():
             status, message = 422, "Give the date as in 2027-01-04, and the rules as a number such as 2."
         case RulesError():

@@ -6,32 +6,27 @@ from codecs import BOM_UTF8
 from fastapi import HTTPException
 from starlette.types import Receive, Scope, Send
 
-from strata_events.http.protocol import MOST_BYTES, MOST_LINES
+from strata_events.http.protocol import MOST_LINES
 from strata_stats.web.public.admission import Answer
-from strata_stats.web.public.callers import Caller, caller_of
-from strata_stats.web.public.intake import RETRY_SECONDS, Intake, Line
-
-_MOST_BYTES_HELD = 16 * MOST_BYTES
-"""By all requests together, which keeps memory flat under a flood."""
-
-_SMALL_BODY = 8 * 1024
-"""A few games still get in while large requests have used up the room."""
+from strata_stats.web.public.bodies import Bodies
+from strata_stats.web.public.callers import Caller, Proxies, caller_of
+from strata_stats.web.public.intake import Intake, Line
 
 
 class EventsRoute:
     """It raises `HTTPException` and `StoreError`, and has then sent nothing."""
 
-    def __init__(self, intake: Intake) -> None:
-        self._intake, self._bytes_held = intake, 0
+    def __init__(self, intake: Intake, proxies: Proxies) -> None:
+        self._intake, self._bodies = intake, Bodies(proxies)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        caller, body = caller_of(scope), bytearray()
+        caller = caller_of(scope)
+        body = await self._bodies.read(caller, receive)
         try:
-            await self._read(receive, body)
-            lines = _lines_of(caller, bytes(body))
+            lines = _lines_of(caller, body)
             await self._intake.answer(lines)
         finally:
-            self._bytes_held -= len(body)
+            self._bodies.release(body)
 
         wait = _seconds_to_wait([line.answer for line in lines])
         results = list(map(_result_of, lines))
@@ -42,18 +37,6 @@ class EventsRoute:
             headers.append((b"retry-after", b"%d" % wait))
         await send({"type": "http.response.start", "status": 200, "headers": headers})
         await send({"type": "http.response.body", "body": content})
-
-    async def _read(self, receive: Receive, body: bytearray) -> None:
-        while (message := await receive())["type"] == "http.request":
-            body += (chunk := message.get("body", b""))
-            self._bytes_held += len(chunk)
-            if len(body) > MOST_BYTES:
-                raise HTTPException(413, "A request may hold at most 1 MiB: send fewer lines.")
-            if len(body) > _SMALL_BODY and self._bytes_held > _MOST_BYTES_HELD:
-                raise HTTPException(503, "The server is busy.", {"Retry-After": str(RETRY_SECONDS)})
-            if not message.get("more_body"):
-                return
-        raise HTTPException(408, "The request did not arrive whole: send it again.")
 
 
 def _lines_of(caller: Caller, body: bytes) -> list[Line]:

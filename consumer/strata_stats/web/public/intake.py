@@ -22,7 +22,7 @@ from strata_stats.ingest.stamps import stamped
 from strata_stats.store import stamp_keys
 from strata_stats.store.engine.database import Database
 from strata_stats.web.public.admission import Answer, Claim, admit
-from strata_stats.web.public.callers import Caller, Proxies
+from strata_stats.web.public.callers import Caller
 from strata_stats.web.public.policy import Policy
 from strata_stats.web.public.rates import HourlyLimit
 from strata_stats.web.public.registry import Registry
@@ -67,14 +67,13 @@ class Intake:
         self,
         database: Database,
         sender: ConcurrentSender,
+        registry: Registry,
         policy: Policy,
         clock: Callable[[], datetime],
         warn: Callable[[str], None],
     ) -> None:
         self._sender, self._games, self._clock, self._warn = sender, policy.games, clock, warn
-        self._registry = Registry(
-            database, Proxies(policy.trusted_proxies, warn), policy.new_players_per_hour, warn
-        )
+        self._registry = registry
         self._events = HourlyLimit(policy.events_per_hour)
         self._database, self._stamp_key = database, ""
         self._waiting: _Batch = []

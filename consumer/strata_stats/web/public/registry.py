@@ -15,9 +15,11 @@ from strata_stats.web.public.admission import Answer
 from strata_stats.web.public.callers import Caller, Proxies
 from strata_stats.web.public.rates import HourlyLimit
 
-_ANOTHER_PLAYER = Answer("refused", "The event names another player than the one whose secret this is.")
-_TAKEN = Answer("refused", "The playerId belongs to another secret.")
-_ERASED = Answer("refused", "This player has been erased or banned, and the server takes no more of theirs.")
+_ANOTHER_PLAYER = Answer("refused", "The event names another player than the one whose secret this is.", 409)
+_TAKEN = Answer("refused", "The playerId belongs to another secret.", 409)
+ERASED = Answer(
+    "refused", "This player has been erased or banned, and the server takes no more of theirs.", 410
+)
 _TOO_MANY = Answer("later", "Too many new players have come from this address within an hour.", 429)
 
 
@@ -26,7 +28,10 @@ Question: TypeAlias = tuple[Caller, Player]
 
 
 class Registry:
-    """Ask one set of questions at a time. A glance settles a known player, and a thread any other."""
+    """A known player needs only a read, which is quick enough for the event loop.
+
+    A new one needs a write, so that runs in a thread.
+    """
 
     def __init__(
         self, database: Database, proxies: Proxies, new_players_per_hour: int, warn: Callable[[str], None]
@@ -37,7 +42,7 @@ class Registry:
         self._thread = ThreadPoolExecutor(1)  # Each thread of a pool would keep its own freed memory.
 
     async def objections(self, questions: Collection[Question]) -> dict[Question, Answer]:
-        """A question is left out if the answer is yes. Raises `StoreError`."""
+        """As `settle`, but quick for known players. Only one call may be under way at a time."""
         if not questions:
             return {}
         owners = await secrets.owners_at_a_glance(
@@ -46,9 +51,11 @@ class Registry:
         open_questions = dict.fromkeys(
             (caller, player) for caller, player in questions if owners.get(caller.secret_hash) != player
         )
-        if not open_questions:
-            return {}
-        found = await asyncio.get_running_loop().run_in_executor(self._thread, self._settle, open_questions)
+        return await self.settle(open_questions) if open_questions else {}
+
+    async def settle(self, questions: Collection[Question]) -> dict[Question, Answer]:
+        """The objection to each question whose answer is not yes. Raises `StoreError`."""
+        found = await asyncio.get_running_loop().run_in_executor(self._thread, self._settle, questions)
         return {question: objection for question, objection in found.items() if objection}
 
     def _settle(self, questions: Collection[Question]) -> dict[Question, Answer | None]:
@@ -76,7 +83,7 @@ class Registry:
                 taken = secrets.with_a_secret(connection, [player for _, player in unbound])
                 erasures = players.erasures_of(connection, {player.hash for _, player in unbound})
                 found |= {question: _TAKEN for question in unbound if question[1] in taken}
-                found |= {question: _ERASED for question in unbound if erasures.cover(*question[1])}
+                found |= {question: ERASED for question in unbound if erasures.cover(*question[1])}
         return found
 
     def _bind(self, free: list[Question]) -> bool:

@@ -1,0 +1,68 @@
+"""The nicknames that players have set at the listener. One takes the place of those in their sessions."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, delete, select, true
+
+from strata_stats.store import tables
+from strata_stats.store.engine.dialects import among, upsert
+from strata_stats.store.players import links, players
+from strata_stats.store.players.players import Erasures, Player
+from strata_stats.store.tables import player_names
+
+_column, _player = player_names.c, tables.players.c
+_IS_THEIRS = (_column.hash == _player.hash) & (_column.game_id == _player.game_id)
+
+
+class Name(NamedTuple):
+    player: Player
+    nickname: str
+    """It is empty if the player chose to be anonymous."""
+    set_ms: int
+
+
+def keep(connection: Connection, name: Name) -> None:
+    """Unless the player has a newer one, or has been erased."""
+    hashed, game_id = links.main_of(connection, name.player)
+    if not players.erasures_of(connection, [hashed]).cover(hashed, game_id):
+        new = {"nickname": name.nickname, "set_ms": name.set_ms}
+        insert = upsert(connection, player_names).values(hash=hashed, game_id=game_id, **new)
+        is_newer = _column.set_ms <= name.set_ms
+        connection.execute(insert.on_conflict_do_update(player_names.primary_key, set_=new, where=is_newer))
+
+
+def of_numbers(connection: Connection, numbers: Collection[int]) -> dict[int, str]:
+    query = select(_player.number, _column.nickname).join(player_names, _IS_THEIRS)
+    rows = connection.execute(query.where(among(connection, _player.number, numbers)))
+    return {row.number: row.nickname for row in rows}
+
+
+def of_players(connection: Connection, some: Collection[Player]) -> list[Name]:
+    """A player of `EVERY_GAME` stands for all who have that id."""
+    covered = Erasures(some)
+    found = _where(connection, among(connection, _column.hash, {player.hash for player in some}))
+    return [name for name in found if covered.cover(*name.player)]
+
+
+def everyone(connection: Connection) -> list[Name]:
+    return _where(connection, true())
+
+
+def outlived(connection: Connection, before_ms: int) -> list[Player]:
+    """Those who set a name before that time, and have no whole session. It looks through every session."""
+    playing = select(_player.hash, _player.game_id).where(
+        _player.number.in_(select(tables.sessions.c.player))
+    )
+    named = select(_column.hash, _column.game_id).where(_column.set_ms < before_ms)
+    return list(map(Player._make, connection.execute(named.except_(playing))))
+
+
+def remove(connection: Connection, some: Collection[Player]) -> None:
+    for (hashed, game_id), _, _ in of_players(connection, some):
+        connection.execute(delete(player_names).where(_column.hash == hashed, _column.game_id == game_id))
+
+
+def _where(connection: Connection, condition: ColumnElement[bool]) -> list[Name]:
+    rows = connection.execute(select(player_names).where(condition))
+    return sorted(Name(Player(hashed, game_id), *name) for hashed, game_id, *name in rows)

@@ -1,0 +1,73 @@
+"""Reading requests' bodies within one allowance of memory, which a flood or a stalled sender cannot hoard."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from fastapi import HTTPException
+from starlette.types import Message, Receive
+
+from strata_events.http.protocol import MOST_BYTES
+from strata_stats.web.public.callers import Caller, Proxies
+from strata_stats.web.public.intake import RETRY_SECONDS
+
+_MOST_BYTES_HELD = 16 * MOST_BYTES
+
+_SMALL_BODY = 8 * 1024
+"""A few games always get in. The limit on connections bounds what such bodies hold."""
+
+
+@dataclass(eq=False)
+class _Upload:
+    origin: str
+    body: bytearray = field(default_factory=bytearray)
+
+
+class Bodies:
+    def __init__(self, proxies: Proxies) -> None:
+        self._proxies, self._bytes_held = proxies, 0
+        self._unfinished: list[_Upload] = []
+
+    async def read(self, caller: Caller, receive: Receive) -> bytes:
+        """The body counts as held until it is released. Raises `HTTPException`."""
+        message = await receive()
+        body: bytes = message.get("body", b"")
+        if message["type"] != "http.request" or message.get("more_body") or len(body) > _SMALL_BODY:
+            self._unfinished.append(upload := _Upload(self._proxies.origin_of(caller)))
+            try:
+                while self._add(upload, message):
+                    message = await receive()
+                body = bytes(upload.body)
+            finally:
+                self._drop(upload)
+        self._bytes_held += len(body)
+        return body
+
+    def release(self, body: bytes) -> None:
+        self._bytes_held -= len(body)
+
+    def _add(self, upload: _Upload, message: Message) -> bool:
+        """Returns whether there is more to come."""
+        if message["type"] != "http.request":
+            raise HTTPException(408, "The request did not arrive whole: send it again.")
+        upload.body += (chunk := message.pop("body", b""))
+        self._bytes_held += len(chunk)
+        if len(upload.body) > MOST_BYTES:
+            raise HTTPException(413, "A request may hold at most 1 MiB: send fewer lines.")
+        while upload in self._unfinished:
+            if len(upload.body) <= _SMALL_BODY or self._bytes_held <= _MOST_BYTES_HELD:
+                return bool(message.get("more_body"))
+            self._drop(self._greediest())
+        raise HTTPException(503, "The server is busy.", {"Retry-After": str(RETRY_SECONDS)})
+
+    def _greediest(self) -> _Upload:
+        """The oldest unfinished upload of the address that holds the most."""
+        held: Counter[str] = Counter()
+        for upload in self._unfinished:
+            held[upload.origin] += len(upload.body)
+        return max(self._unfinished, key=lambda upload: held[upload.origin])
+
+    def _drop(self, upload: _Upload) -> None:
+        if upload in self._unfinished:
+            self._unfinished.remove(upload)
+        self._bytes_held -= len(upload.body)
+        upload.body.clear()
