@@ -1,11 +1,14 @@
 """uvicorn's fast HTTP protocol, made fit to face strangers.
 
-Left as it is, it takes headers of any size, and waits for ever for the rest of a request.
+Left as it is, it takes headers of any size, waits for ever for a client to send or to read, and drops the
+body of a request that offers to switch protocols. This leans on uvicorn's insides, so its version is capped.
 """
 
 import asyncio
+import math
 from typing import Any, cast
 
+import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 _MOST_CONNECTIONS = 900
@@ -15,52 +18,111 @@ _MOST_HEADER_BYTES = 64 * 1024
 _SECONDS_FOR_A_REQUEST = 40.0
 
 
+class _Deadline:
+    """Cuts a connection off, unless it is stopped in time. Starting it again does not put it back."""
+
+    def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
+        self._transport, self._loop = transport, loop
+        self.timer: asyncio.TimerHandle | None = None
+
+    def start(self) -> None:
+        self.timer = self.timer or self._loop.call_later(_SECONDS_FOR_A_REQUEST, self._transport.abort)
+
+    def stop(self) -> None:
+        if self.timer:
+            self.timer.cancel()
+            self.timer = None
+
+
 class BoundedProtocol(HttpToolsProtocol):
     _header_bytes = 0
     _is_mid_request = False
-    _deadline: asyncio.TimerHandle | None = None
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(cast(asyncio.Transport, _JoinedWrites(transport, self.loop)))
-        self._start_clock()
+        self._to_send, self._to_read = _Deadline(transport, self.loop), _Deadline(transport, self.loop)
+        self._to_send.start()
         if len(self.connections) > _MOST_CONNECTIONS:
-            transport.close()
+            # The one that has kept us waiting longest goes, so that stalled clients cannot shut others out.
+            slowest = min(cast("set[BoundedProtocol]", self.connections), key=BoundedProtocol._cut_off_at)
+            self.connections.discard(slowest)
+            slowest.transport.abort()
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._stop_clock()
+        self._to_send.stop()
+        self._to_read.stop()
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
+        self._unset_keepalive_if_required()
         self._header_bytes += len(data)
         self._is_mid_request = True
-        super().data_received(data)
+        try:
+            self._parse(data)
+        except httptools.HttpParserError:
+            self.send_400_response("The request is not valid HTTP.")
         if self._header_bytes > _MOST_HEADER_BYTES and not self.transport.is_closing():
             self.send_400_response("The request's headers are larger than 64 KiB.")
-        elif self._is_mid_request:
-            self._start_clock()
+        if self._is_mid_request:
+            self._to_send.start()
 
     def on_message_begin(self) -> None:
         self._is_mid_request = True  # It may begin in the packet in which the one before ended.
         super().on_message_begin()
+
+    def on_headers_complete(self) -> None:
+        if not self.parser.should_upgrade():
+            super().on_headers_complete()
 
     def on_body(self, body: bytes) -> None:
         self._header_bytes -= len(body)
         super().on_body(body)
 
     def on_message_complete(self) -> None:
+        if self.parser.should_upgrade():
+            return
         self._header_bytes, self._is_mid_request = 0, False
-        self._stop_clock()
+        self._to_send.stop()
         if self.cycle.response_complete:  # It was answered early, so uvicorn's own idle timer is not running.
-            self._start_clock()
+            self._to_send.start()
         super().on_message_complete()
 
-    def _start_clock(self) -> None:
-        self._deadline = self._deadline or self.loop.call_later(_SECONDS_FOR_A_REQUEST, self.transport.abort)
+    def pause_writing(self) -> None:
+        self._to_read.start()
+        super().pause_writing()
 
-    def _stop_clock(self) -> None:
-        if self._deadline:
-            self._deadline.cancel()
-            self._deadline = None
+    def resume_writing(self) -> None:
+        if not self.transport.is_closing():
+            self._to_read.stop()
+        super().resume_writing()
+
+    def on_response_complete(self) -> None:
+        if self.transport.is_closing():  # Closing waits until the client has read what is left.
+            self._to_read.start()
+        super().on_response_complete()
+
+    def timeout_keep_alive_handler(self) -> None:
+        self._to_read.start()
+        super().timeout_keep_alive_handler()
+
+    def _parse(self, data: bytes) -> None:
+        """The parser stops at an offer to switch protocols. The request is then read again without it."""
+        while True:
+            try:
+                self.parser.feed_data(data)
+                return
+            except httptools.HttpParserUpgrade as offer:
+                method, version = self.parser.get_method(), self.parser.get_http_version().encode()
+                if method == b"CONNECT":
+                    raise httptools.HttpParserError from None
+                headers = (b"%b: %b" % header for header in self.headers if header[0] != b"upgrade")
+                head = b"\r\n".join([b"%b %b HTTP/%b" % (method, self.url, version), *headers])
+                data = head + b"\r\n\r\n" + data[offer.args[0] :]
+                self.parser = httptools.HttpRequestParser(self)
+
+    def _cut_off_at(self) -> float:
+        timers = filter(None, (self._to_send.timer, self._to_read.timer))
+        return min((timer.when() for timer in timers), default=math.inf)
 
 
 class _JoinedWrites:
