@@ -4,6 +4,7 @@ Rules 3 deals only boards on which some of them fail, so a change to how those p
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from heapq import heappop, heappush
 from typing import TypeAlias, TypeVar
 
 from strata_rules.board import Board
@@ -55,12 +56,7 @@ def greedy(board: Board, stream: Stream) -> Plan:
 
 def greedy_with_doubles(board: Board, stream: Stream) -> Plan:
     """Like `greedy`, but it has learnt that pulsing a cell twice steps its cross back."""
-    gaps: dict[Plan, int] = {}
-    for (cell,), after in _singles(board):
-        gaps[cell,] = after.gap
-        if not after.finished:
-            gaps[cell, cell] = pulse(after, cell).gap
-    return _best(gaps, stream)
+    return _best({plan: after.gap for plan, after in _singles_and_doubles(board)}, stream)
 
 
 def look_ahead(board: Board, stream: Stream) -> Plan:
@@ -89,12 +85,21 @@ def impulsive(board: Board, stream: Stream) -> Plan:
     return _best(looks, stream)
 
 
+def planner(board: Board, stream: Stream) -> Plan:
+    """Adds up the digits along the cheapest route, and takes the pulse or double that lowers the sum most.
+
+    No rules filter by this bot, so it shows how well a filter holds against a player that it has not met.
+    """
+    return _best({plan: _route_cost(after) for plan, after in _singles_and_doubles(board)}, stream)
+
+
 BOTS: dict[str, Bot] = {
     "random": tap_at_random,
     "greedy": greedy,
     "doubles": greedy_with_doubles,
     "look-ahead": look_ahead,
     "impulsive": impulsive,
+    "planner": planner,
 }
 
 
@@ -112,6 +117,29 @@ def _most_pressing(board: Board) -> list[Cell]:
 
 def _singles(board: Board) -> Iterator[tuple[Plan, Board]]:
     return (((cell,), pulse(board, cell)) for cell in cells_in(board.pulsable))
+
+
+def _singles_and_doubles(board: Board) -> Iterator[tuple[Plan, Board]]:
+    for (cell,), after in _singles(board):
+        yield (cell,), after
+        if not after.finished:
+            yield (cell, cell), pulse(after, cell)
+
+
+def _route_cost(board: Board) -> int:
+    """The needs along a route that grows from the charge to the cheapest goal left, until it has them all."""
+    route, total = board.charged, 0
+    while board.goals & ~route:
+        queue, seen = [(0, cell, route) for cell in cells_in(route)], route
+        while True:
+            cost, cell, way = heappop(queue)
+            if (board.goals & ~route) >> cell & 1:
+                break
+            for beside in cells_in(CROSSES[cell] & ~(seen | board.bedrock)):
+                heappush(queue, (cost + board.need(beside), beside, way | 1 << beside))
+            seen |= CROSSES[cell]
+        route, total = way, total + cost
+    return total
 
 
 def _best(scores: dict[Plan, Score], stream: Stream) -> Plan:
