@@ -41,7 +41,7 @@ CHAPTERS = (
     ),
     Chapter(
         "From the Side",
-        "A pulse on a column of the link may spoil its neighbours. Pulse from beside the link instead.",
+        "Your path between the crystals is the link. A pulse on it may spoil it, so pulse from beside it.",
         ("28062-JRBRF", "2906S-E57Z1", "2A1A7-VTK41", "2A0MM-G2Z92"),
     ),
     Chapter(
@@ -99,16 +99,15 @@ CHAPTERS = (
 )
 
 _TIPS = {
-    1: "Carry the charge to the blue crystal. "
-    "A pulse steps a column and its neighbours, and a 1 needs one step.",
-    2: "A 2 needs two steps to turn resonant and carry charge. One step too many, and it is a 2 again.",
-    3: "The link is the path that the charge takes. Pulses add up where they overlap, in any order.",
+    1: "Light a path from the gold crystal to the blue one.",
+    2: "Each tap sends a pulse. It counts that column and its neighbours down by one, so a 2 needs two.",
+    3: "A column at zero is resonant, and carries the charge. One more pulse makes it a 2 again.",
     4: "Par, the fewest pulses that win, earns three stars. Tap a pulse above the board to take it back.",
     6: "Hold your finger on a column, or hover over it, to see what a pulse there would do.",
     7: "Only columns that share a side are neighbours. The flat view shows that most clearly.",
+    8: "Pulses add up where they overlap, and their order never matters.",
     10: "Press Pencil to ring the columns that the link must cross, and to cross out the rest.",
-    12: "Stuck? Hint says where to look, then why, and only then the move. "
-    "After a win, Explain shows the reasoning.",
+    12: "Stuck? For one star, on this attempt only, Hint says where to look and why.",
     39: "When counting is not enough, suppose that the link takes one way, and follow it until it fails.",
 }
 

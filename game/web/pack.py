@@ -39,7 +39,9 @@ def watch_the_game() -> tuple[set[str], list[str]]:
     tab = Tab(len, bool)
     visit = {"save": b"", "screen": (390, 844, 1), "reducedMotion": False, "clock": ("", 0)}
     link = f"#daily={FIRST_DAY}"
-    tab.receive(["start", visit | {"server": "https://example.org", "gameUrl": "", "place": [link]}])
+    tab.receive(
+        ["start", visit | {"server": "https://example.org", "gameUrl": "", "saveRisk": "", "place": [link]}]
+    )
     tab.receive(["frame"])
     first = set(sys.modules)
     if "pydantic" in first:

@@ -27,6 +27,7 @@ class RecordingPlatform:
     can_quit = True
     has_text_fields = False
     prefers_reduced_motion = False
+    save_risk = None
 
     def __init__(self, text_width=None):
         self.seconds = 0.0

@@ -1,7 +1,9 @@
 """Visits every screen, as a player would reach it."""
 
-from strata_game.ui.events import Message
+from strata_game.ui.events import LinkOpened, Message
+from strata_game.ui.scenes.practice import LESSONS
 from strata_rules.grid import cells_in
+from strata_rules.notation import read_moves
 from strata_rules.solving.exact import solve
 
 
@@ -24,6 +26,7 @@ def tour(player):
     """Yields a name at each stop. The player must be on their first run, with a server to share with."""
     yield from _campaign(player)
     yield from _endless(player)
+    yield from _practice(player)
     yield from _daily(player)
     yield from _menus(player)
 
@@ -111,6 +114,19 @@ def _endless(player):
     player.key("escape", "escape")
 
 
+def _practice(player):
+    player.app.handle(LinkOpened(f"#daily={player.game.today}"))
+    yield "offer of practice"
+    for lesson in LESSONS:
+        player.key("enter")
+        yield lesson.name
+        while not player.view.board.won:
+            player.pulse(*read_moves(lesson.answer))
+        player.wait(3)
+        yield f"{lesson.name} won"
+    player.key("escape")
+
+
 def _daily(player):
     player.key("d")
     player.wait(83)
@@ -140,6 +156,15 @@ def _menus(player):
         yield f"{player.scene} {keys}"
         while player.scene != "Home":
             player.key("escape")
+    player.platform.can_quit = False
+    for player.platform.save_risk in ("safari", "framed"):
+        player.key("d")
+        yield "won in Safari"
+        player.key("escape")
+        yield "home in Safari"
+        player.key("k")
+        yield "save at risk"
+        player.key("escape")
     player.key("e", *"13000-001ay", "enter")
     yield "mistyped code"
     player.app.handle(Message(f"Your save was damaged. It is kept as {player.saves.folder}", warning=True))

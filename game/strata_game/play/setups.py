@@ -26,6 +26,9 @@ MODES = get_args(Mode)
 
 Kind: TypeAlias = Literal["classic", "endless", "campaign", "daily", "custom"]
 
+Term: TypeAlias = Literal["pulse", "resonant", "par", "tools"]
+_FIRST_BOARD_WITH: dict[Term, int] = {"pulse": 2, "resonant": 3, "par": 4, "tools": 5}
+
 Dealing: TypeAlias = Generator[None, None, "Setup"]
 """A deal that pauses after each seed that it tries, so that a window can draw meanwhile."""
 
@@ -79,6 +82,10 @@ class Setup(NamedTuple):
         day = self.daily_date
         fragment = f"daily={day}" if day and daily_rules(day) is self._rules else f"board={self.code}"
         return f"{game_url}#{fragment}"
+
+    def uses(self, term: Term) -> bool:
+        """Whether the screens for this board may use the term. The campaign brings them in one by one."""
+        return not self.campaign_board or self.campaign_board >= _FIRST_BOARD_WITH[term]
 
     @property
     def code(self) -> str:

@@ -19,7 +19,7 @@ class LiveSession:
         self.view = BoardView(session.board, labelled=True)
         self.ghost = game.ghost(session.setup)
         self.is_first_game = not game.past_sessions(1)
-        self.has_new_columns = not session.setup.campaign_board and not _knows_every_column(game.record())
+        self.has_new_columns = not session.setup.campaign_board and not knows_every_column(game.record())
         """Other boards have glass and beacons long before the campaign comes to them."""
         self.pencil_is_on = False
         self._hints: tuple[Hint, ...] = ()
@@ -70,7 +70,7 @@ def shows_move(hint: Hint) -> bool:
     return bool(hint.actions) and not hint.wrong
 
 
-def _knows_every_column(record: Record) -> bool:
+def knows_every_column(record: Record) -> bool:
     return (
         any(stars for number, stars in record.progress.stars.items() if number >= _FIRST_BEACON_BOARD)
         or any(stars for day, stars in record.stars_by_day.items() if daily_rules(day) is not CLASSIC)

@@ -27,7 +27,9 @@ from strata_game.ui.scenes.home import Home
 from strata_game.ui.scenes.notice import Notice, Question
 from strata_game.ui.scenes.playback import Replay, Watching
 from strata_game.ui.scenes.playing import Exhausted, Playing
+from strata_game.ui.scenes.practice import PracticeOffer, needs_practice
 from strata_game.ui.scenes.record import YourRecord
+from strata_game.ui.scenes.save_at_risk import SaveAtRisk
 from strata_game.ui.scenes.scene import Scene
 from strata_game.ui.scenes.settings import Settings, YourSave
 from strata_game.ui.scenes.waiting import WaitingGames
@@ -77,8 +79,8 @@ class Navigator:
 
     @property
     def place(self) -> list[str]:
-        """The open scenes that can outlast a reload: menus by their name, and a game by its session's id."""
-        names = [type(scene).__name__ for scene in self.scenes]
+        """Each scene above home, by its name, its link, or the id of its session."""
+        names = [scene.link or type(scene).__name__ for scene in self.scenes]
         if self.live:
             names[len(self._lists)] = self.live.session.id
         return names[1:]
@@ -129,7 +131,12 @@ class Navigator:
         return None
 
     def open_link(self, link: str) -> Next:
-        return Play(Setup.from_text(link))
+        setup = self._game.recognise(Setup.from_text(link))
+        return (
+            PracticeOffer(self._game, self._platform, setup)
+            if needs_practice(self._game, setup)
+            else Play(setup)
+        )
 
     def import_save(self, content: bytes) -> Next:
         """A file can be dropped on the window by accident, so anywhere but in Settings this asks first."""
@@ -154,23 +161,32 @@ class Navigator:
         return list(takewhile(lambda scene: isinstance(scene, _LISTS), self.scenes))
 
     def _welcome(self, place: list[str]) -> None:
-        """A new save starts the campaign, unless the player has come for a board."""
+        """A new save starts the campaign, unless the player has come for a board.
+
+        In some places a save is new because the last one is out of reach, so the player is told that first.
+        """
         self._game.change_settings(taught=True)
         self._return_to(place)
         if len(self.scenes) == 1:
             self._follow(Play(Setup.for_campaign(1)))
+        if self._platform.save_risk in ("framed", "installed"):
+            self._follow(SaveAtRisk(self._game, self._platform))
 
     def _return_to(self, place: list[str]) -> None:
         for name in place:
             self.do(partial(self._named, name))
 
     def _named(self, name: str) -> Next:
+        """A scene that cannot outlast a reload is taken for an unknown session, and so is passed over."""
         if name in _MENUS:
             return _MENUS[name](self._game, self._platform)
         return self.open_link(name) if name.startswith("#") else Reopen(name)
 
     def _follow(self, request: Next) -> None:
         match request:
+            case Scene(replaces_board=True):
+                self.put_down()
+                self._set_scenes(*self._lists, request)
             case Scene():
                 self._set_scenes(*self.scenes, request)
             case Deal(dealing):
@@ -213,8 +229,7 @@ class Navigator:
         if not at_once and (result := earlier_result(self._game, setup)):
             self._reopen(result.id)
         elif not at_once and opens_chapter(self._game, setup):
-            self.put_down()
-            self._set_scenes(*self._lists, ChapterOpening(self._game, self._platform, setup))
+            self._follow(ChapterOpening(self._game, self._platform, setup))
         else:
             self._ask_before_ending(partial(self._begin, setup))
 

@@ -1,11 +1,14 @@
 """What the screens need from a platform, and what they tell it beside the picture."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol, TypeAlias
 
 from strata_game.ui.drawing import Frame
 from strata_game.ui.geometry import Box
 from strata_game.ui.sounds import Cue
+
+SaveRisk: TypeAlias = Literal["framed", "safari", "installed"]
+"""Where Safari runs the game: in another site's frame, in a tab, or from a home screen."""
 
 
 class Platform(Protocol):
@@ -21,6 +24,9 @@ class Platform(Protocol):
 
     @property
     def prefers_reduced_motion(self) -> bool: ...
+
+    @property
+    def save_risk(self) -> SaveRisk | None: ...
 
     def now(self) -> float:
         """Seconds on a clock that never goes back."""

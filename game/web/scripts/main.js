@@ -9,7 +9,7 @@ import { keepOffline } from "./offline.js";
 import * as outline from "./outline.js";
 import * as painter from "./painter.js";
 import * as services from "./services.js";
-import { claimSave } from "./storage.js";
+import { claimSave, riskToSave } from "./storage.js";
 
 const canvas = document.querySelector("canvas");
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
@@ -125,6 +125,7 @@ async function start() {
     "start",
     {
       save: save.content,
+      saveRisk: riskToSave(),
       screen: screenSize(),
       reducedMotion: stillness.matches,
       server: absolute(settings.server),

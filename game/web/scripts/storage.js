@@ -29,6 +29,14 @@ function transact(database, work) {
 
 const problemOf = (error) => (error?.name === "QuotaExceededError" ? "full" : "denied");
 
+// Safari has three ways to part a player from their save, and none can be detected until it has happened.
+export function riskToSave() {
+  if (!("GestureEvent" in window)) return ""; // Only Safari's engine has this, and every browser on iOS uses it.
+  if (navigator.standalone) return "installed";
+  const isFramedByAnotherSite = [...location.ancestorOrigins].some((each) => each !== location.origin);
+  return isFramedByAnotherSite ? "framed" : "safari";
+}
+
 export async function claimSave(onDismissed) {
   const token = Math.random(); // Numbers begin again when the site's data is cleared, so this marks our claim.
   let database, number, refusal, latest;

@@ -20,7 +20,7 @@ class Page:
         folder.mkdir()
         self.tab = Tab(lambda words: 0.5 * len(words), lambda: False, folder)
         self.calls, self.outline = [], None
-        defaults = {"server": "", "gameUrl": "", "place": [], "clock": ["", 0]}
+        defaults = {"server": "", "gameUrl": "", "saveRisk": "", "place": [], "clock": ["", 0]}
         self.report("start", defaults | {"save": b"", "screen": [390, 750, 1], "reducedMotion": True} | visit)
 
     def report(self, *report):
@@ -122,3 +122,32 @@ def test_a_broker_is_explained_to_be_out_of_reach(tmp_path):
     page.tab.game.sharing.turn_on("amqp://guest:guest@localhost", send_earlier=True)
     page.report("activated", FIRST_WIN)
     assert "A browser cannot reach a broker" in page.tab.game.sharing.status()
+
+
+@pytest.mark.parametrize(("risk", "words"), [("framed", "whenever it quits"), ("installed", "empty save")])
+def test_a_save_that_safari_starts_empty_is_explained_at_once_and_only_once(tmp_path, risk, words):
+    page = Page(tmp_path / "tab", saveRisk=risk)
+    assert words in page.words
+    assert "saveFile" in page.report("key", "e", False)
+    assert words not in Page(tmp_path / "later", saveRisk=risk, save=page.tab.game.export_save()).words
+
+
+@pytest.mark.parametrize(("risk", "is_told"), [("safari", True), ("framed", True), ("", False)])
+def test_home_warns_of_safari_once_there_is_a_game_to_lose(tmp_path, save, risk, is_told):
+    page = Page(tmp_path / "tab", saveRisk=risk, save=save.read_bytes())
+    assert "Safari" not in page.words
+    for key in ("g", "Enter"):
+        page.report("key", key, False)
+    for report in (["activated", FIRST_WIN], ["wentBack"], ["wentBack"]):
+        page.report(*report)
+    assert ("Safari" in page.words) == is_told
+
+
+@pytest.mark.parametrize(("kept", "restored"), [(4321.5, 4321), (1e300, 10_000)])
+def test_the_page_restores_the_seconds_that_the_game_had_not_saved(tmp_path, monkeypatch, kept, restored):
+    monkeypatch.setattr(Browser, "now", lambda _: 0.0)
+    page = Page(tmp_path / "tab")
+    session_id, _ = page.arguments_of("frameDone")[-1][-1]
+    save, place = page.tab.game.export_save(), page.outline["place"]
+    reloaded = Page(tmp_path / "reloaded", save=save, place=place, clock=[session_id, kept])
+    assert reloaded.arguments_of("frameDone")[-1][-1] == (session_id, restored)

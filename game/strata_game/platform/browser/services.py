@@ -7,6 +7,7 @@ from functools import lru_cache
 from strata_game.platform.browser.messages import Tell
 from strata_game.platform.browser.painter import Painter
 from strata_game.ui.drawing import Frame
+from strata_game.ui.platform import SaveRisk
 from strata_game.ui.sounds import NOTE_SECONDS, NOTE_SPACING, TUNES, Cue
 
 
@@ -14,6 +15,7 @@ class Browser:
     can_quit = False
     has_text_fields = True
     prefers_reduced_motion = False
+    save_risk: SaveRisk | None = None
 
     now = staticmethod(time.monotonic)
 

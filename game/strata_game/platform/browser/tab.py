@@ -79,6 +79,7 @@ class Tab:
         for damaged in set(self._folder.glob("*.sqlite3")) - {path}:
             self._browser.save_file(damaged.name, damaged.read_bytes())
         self._browser.prefers_reduced_motion = visit["reducedMotion"]
+        self._browser.save_risk = visit["saveRisk"] or None
         self._restore_clock(*visit["clock"])
         self.app = App(self.game, self._browser, Resized(*visit["screen"]), list(visit["place"]))
 

@@ -19,6 +19,7 @@ class Desktop:
     can_quit = True
     has_text_fields = False
     prefers_reduced_motion = False
+    save_risk = None
 
     now = staticmethod(time.monotonic)
     text_width: Callable[[str], float] = staticmethod(painter.text_width)

@@ -63,6 +63,8 @@ class Campaign(Scene):
 class ChapterOpening(Scene):
     """The chapter's one idea, with a picture of any kind of column that is new in it."""
 
+    replaces_board = True
+
     def __init__(self, game: Game, platform: Platform, setup: Setup) -> None:
         super().__init__(game, platform)
         number = setup.campaign_board or 0

@@ -12,9 +12,7 @@ from strata_game.ui.live_session import LiveSession
 from strata_rules.notation import CELL_NAMES
 from strata_rules.solving.cards import Picture
 
-_HOW_TO_PULSE = (
-    "Tap a column to pulse it and its four neighbours. Each digit counts the pulses that a column needs."
-)
+_HOW_TO_PULSE = "A tap, or pulse, counts a column and its neighbours down to zero."
 
 
 class Comment(NamedTuple):
@@ -27,7 +25,8 @@ def opening(live: LiveSession) -> str:
     setup, board = live.session.setup, live.session.board
     if live.is_first_game and not setup.campaign_board:
         beacons = " and every blue gem" if board.beacons else ""
-        return f"Link the two crystals{beacons}. {_HOW_TO_PULSE}"
+        glass = " Framed glass cannot be tapped." if board.glass else ""
+        return f"Link the two crystals{beacons}. {_HOW_TO_PULSE}{glass}"
     sentences = []
     if live.has_new_columns and board.beacons:
         sentences.append("Charge every blue gem too.")
@@ -35,7 +34,7 @@ def opening(live: LiveSession) -> str:
         sentences.append("Framed columns are glass, and cannot be pulsed.")
     sentences.append(f"{setup.lesson.rstrip('.')}.")
     if _is_guided(live.session):
-        sentences.append(f"Tap {CELL_NAMES[setup.puzzle.witness[0]]} to pulse it.")
+        sentences.append(f"Tap the outlined column, {CELL_NAMES[setup.puzzle.witness[0]]}.")
     return " ".join(sentences)
 
 
@@ -46,6 +45,8 @@ def comment(live: LiveSession) -> Comment:
         return Comment("Pencil: choose a column to ring it, and again to cross it out.", theme.PENCIL)
     if hint := live.hint:
         return Comment(hint.text, notes(live).colour)
+    if session.phase is Phase.EXHAUSTED and not session.setup.uses("pulse"):
+        return Comment("You have no taps left. Press Undo to take one back.", theme.RED)
     if session.phase is Phase.EXHAUSTED:
         return Comment(
             "You are out of pulses. Undo is free, or choose any pulse above to take it back.", theme.RED

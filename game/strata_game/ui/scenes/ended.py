@@ -3,21 +3,20 @@
 from functools import partial
 
 from strata_game.game import Game
-from strata_game.play.result import minutes_and_seconds, score_line
+from strata_game.play.result import minutes_and_seconds, pluralize, score_line
 from strata_game.play.setups import dealing_day, dealing_grade
 from strata_game.ui import theme
 from strata_game.ui.board.notes import Notes
 from strata_game.ui.geometry import Box
 from strata_game.ui.live_session import LiveSession
-from strata_game.ui.navigation import Action, Deal, Go, Next
+from strata_game.ui.navigation import Deal, Go
 from strata_game.ui.platform import Platform
 from strata_game.ui.scenes import costs
 from strata_game.ui.scenes.dailies import next_daily
 from strata_game.ui.scenes.playback import Explanation
-from strata_game.ui.scenes.results import Results
+from strata_game.ui.scenes.results import results_button, results_line
 from strata_game.ui.scenes.scene import Scene
 from strata_game.ui.scenes.share_result import ShareResult
-from strata_game.ui.scenes.sharing import Invitation
 from strata_game.ui.widgets import layouts
 from strata_game.ui.widgets.page import BUTTON_HEIGHT, Button, Page
 
@@ -42,12 +41,17 @@ class Ended(Scene):
     def verdict(self, page: Page, box: Box, news: list[str]) -> None:
         raise NotImplementedError
 
+    def earned(self) -> list[str]:
+        """What this game adds to."""
+        return []
+
     def news(self) -> list[str]:
-        return (
-            list(filter(None, [self._standing(), next_daily(self.game, self.record)]))
-            if self.setup.daily_date
-            else []
-        )
+        news: list[str | None] = [*self.earned()]
+        if self.setup.daily_date:
+            news += [results_line(self.game, self.setup), next_daily(self.game, self.record)]
+        if self.platform.save_risk == "framed":
+            news.append("Export your save before you quit Safari")
+        return list(filter(None, news))
 
     def compose(self, page: Page) -> None:
         setup, news = self.setup, self.news()
@@ -64,7 +68,11 @@ class Ended(Scene):
 
     @property
     def score(self) -> str:
-        return f"{score_line(self.session)} · {minutes_and_seconds(self.session.active_ms)}"
+        session = self.session
+        is_plain = session.stars and not self.setup.uses("par")
+        moves = pluralize(len(session.moves), "pulse" if self.setup.uses("pulse") else "tap")
+        score = f"Linked in {moves}" if is_plain else score_line(session)
+        return f"{score} · {minutes_and_seconds(self.session.active_ms)}"
 
     @property
     def explain(self) -> Button:
@@ -86,24 +94,8 @@ class Ended(Scene):
 
     @property
     def how_others_did(self) -> list[Button]:
-        """The way to a daily's results, if there can be any."""
-        if not (self.setup.daily_date and self._has_results()):
-            return []
-        return [Button("How others did", partial(self.invite, self.opener(Results, self.session)), ("o",))]
-
-    def invite(self, then: Action) -> Next:
-        """The question about sending games to a server never comes before Share, or before Back."""
-        return Invitation(self.game, self.platform, then) if self.game.sharing.should_ask else then()
-
-    def _has_results(self) -> bool:
-        return bool(self.game.results(self.setup)) or self.game.sharing.should_ask
-
-    def _standing(self) -> str:
-        results = self.game.results(self.setup)
-        if results and results.you and not results.you.rank:
-            # The reason for having no rank is too long for this line, and is given with the results.
-            return f"{results.entrants:,} played. You are not ranked."
-        return results.standing if results else ""
+        button = results_button(self, self.session)
+        return [button] if button else []
 
 
 class Lost(Ended):

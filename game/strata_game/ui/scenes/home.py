@@ -14,6 +14,7 @@ from strata_game.ui.scenes.dailies import Week, countdown, open_daily
 from strata_game.ui.scenes.endless import Classic, Endless
 from strata_game.ui.scenes.entry import CodeEntry
 from strata_game.ui.scenes.record import YourRecord
+from strata_game.ui.scenes.save_at_risk import IN_SHORT, SaveAtRisk
 from strata_game.ui.scenes.scene import Scene
 from strata_game.ui.scenes.settings import Settings
 from strata_game.ui.scenes.waiting import WaitingGames, begun_games, pulses_left
@@ -49,8 +50,15 @@ class Home(Scene):
         page.label(
             top.cut_top(40 if page.low else 44, gap=0), page.title, 30 if page.low else 38, align="centre"
         )
+        risk = IN_SHORT.get(self.platform.save_risk) if self._record.played else None
         if not page.low:
-            page.line(top, "Pulse the terrain. Link the crystals.", 14, theme.GOLD, "centre")
+            page.line(
+                top,
+                risk or "Pulse the terrain. Link the crystals.",
+                14,
+                theme.RED if risk else theme.GOLD,
+                "centre",
+            )
         boards = [
             Button("Endless", self.opener(Endless), ("n",)),
             Button("Classic", self.opener(Classic), ("s",)),
@@ -62,6 +70,8 @@ class Home(Scene):
             Button("Settings", self.opener(Settings), ("o",)),
             Button("Help", Go.HELP, ("f1",)),
         ]
+        if risk:
+            others.append(Button("Keep save", self.opener(SaveAtRisk), ("k",)))
         if self.platform.can_quit:
             others.append(Button("Quit", Go.QUIT, ("q",)))
         for tiles in (others, boards):

@@ -29,7 +29,8 @@ class Playing(Scene):
 
     def __init__(self, game: Game, platform: Platform, live: LiveSession) -> None:
         super().__init__(game, platform)
-        self.live, self.view = live, live.view
+        self.live, self.view, self._setup = live, live.view, live.session.setup
+        self._move = "pulse" if self._setup.uses("pulse") else "tap"
         self._remark = self._last_move = ""
 
     def compose(self, page: Page) -> None:
@@ -49,12 +50,14 @@ class Playing(Scene):
         if has_cycle:
             diagrams.cycle(page, bottom.cut_bottom(_CYCLE_HEIGHT, gap=6), live.view.flat)
         layouts.message(page, bottom, words, colour)
-        page.announcement = f"{self._last_move} {words} {pluralize(left, 'pulse')} left.".strip()
+        page.announcement = f"{self._last_move} {words} {pluralize(left, self._move)} left.".strip()
 
     def pulse(self, cell: Cell) -> Next:
         board = self.live.session.board
         if self.live.pencil_is_on:
             return self.pencil(cell)
+        if not (self._setup.uses("pulse") or board.reach(cell)):
+            return self._refuse("Tap a column with a number.")
         if board.glass >> cell & 1:
             return self._refuse("Glass cannot be pulsed. Pulse a column beside it to move it.")
         if cell in (board.source, board.target):
@@ -62,13 +65,13 @@ class Playing(Scene):
         if not board.reach(cell):
             return self._refuse("Stone cannot be pulsed, and it never moves.")
         if board.finished:
-            return self._refuse("You are out of pulses. Take one back first.")
+            return self._refuse(f"You are out of {self._move}s. Take one back first.")
         return self._act(CELL_NAMES[cell])
 
     def hold(self, cell: Cell) -> Next:
         if self.live.pencil_is_on:
             return self.pencil(cell)
-        self._remark = "Holding a column only shows a preview. Tap it briefly to pulse it."
+        self._remark = "Holding a column only shows a preview. Tap it briefly instead."
         self._last_move = ""
         return None
 
@@ -109,7 +112,7 @@ class Playing(Scene):
         view.notes = commentary.notes(self.live)
 
     def _has_room_for_cycle(self, page: Page, message_height: float) -> bool:
-        if self.live.hint and message_height >= 130:
+        if not self._setup.uses("resonant") or (self.live.hint and message_height >= 130):
             return False
         board_number = self.live.session.setup.campaign_board
         is_learning = board_number <= _BOARDS_WITH_CYCLE if board_number else self.live.is_first_game
@@ -122,13 +125,14 @@ class Playing(Scene):
             None, [setup.series, setup.code if page.wide else "", "helped" if session.helped else ""]
         )
         is_cramped = box.width < 340 and len(setup.name) >= 16
-        caption = "left" if is_cramped else "pulse left" if left == 1 else "pulses left"
+        caption = "left" if is_cramped else f"{self._move}{'' if left == 1 else 's'} left"
         layouts.heading(page, box, " · ".join(series), setup.name, layouts.BACK, (str(left), caption))
 
     def _lay_out_pulses(self, page: Page, box: Box) -> None:
         """A slot for each pulse of the budget. A spent one names its column, and a press takes it back."""
         moves, setup = self.live.session.moves, self.live.session.setup
-        page.text.append(f"Par {setup.par}")
+        if setup.uses("par"):
+            page.text.append(f"Par {setup.par}")
         for index, slot in enumerate(box.split(setup.puzzle.budget, gap=3)):
             if index < len(moves):
                 name, take_back = CELL_NAMES[moves[index]], partial(self.take_back, moves[index])
@@ -136,7 +140,7 @@ class Playing(Scene):
                 continue
             dimming = 0 if index < setup.par else 0.6
             page.panel(slot.at_most(height=8), theme.blend(theme.GOLD, theme.NIGHT, dimming), 4)
-            if index + 1 == setup.par:
+            if index + 1 == setup.par and setup.uses("par"):
                 under = Box(slot.right - 50, slot.bottom - 11, 50, 14)
                 page.label(under, f"par {setup.par}", 11, theme.GOLD, "right")
 
@@ -163,10 +167,13 @@ class Playing(Scene):
             self.view_switch(),
         ]
         others = self.other_buttons()
+        if not self._setup.uses("tools"):
+            # The first boards need only Undo, and perhaps Hint, so the rest have their keys alone.
+            tools, page.shortcuts = tools[0:3:2], [tools[1], *tools[3:]]
         if page.wide:
             page.row(box.cut_bottom(BUTTON_HEIGHT, gap=6), others)
         else:
-            page.shortcuts = others
+            page.shortcuts += others
             tools.append(Button("More", self.opener(GameMenu, self), icon=icons.DOTS))
         page.row(box.cut_bottom(BUTTON_HEIGHT, gap=6), tools, gap=6 if page.wide else 4)
 

@@ -55,7 +55,7 @@ class YourRecord(Scene):
 
 
 def _row(page: Page, box: Box, name: str, cells: tuple[str, ...]) -> None:
-    for place, cell in zip(box.cut_right(184, gap=4).split(len(cells), gap=2), cells, strict=True):
+    for place, cell in zip(box.cut_right(box.width - 80, gap=4).split(len(cells), gap=2), cells, strict=True):
         page.label(place, cell, 15 if name else 12, theme.TEXT if name else theme.QUIET, "right")
     page.label(box, name, 15)
 

@@ -19,6 +19,10 @@ class Scene(Destination):
     view: BoardView | None = None
     takes_pulses = False
     """Whether the pointer and the arrow keys work on the board."""
+    replaces_board = False
+    """Whether it opens in the place of any board that is on screen, and not on top."""
+    link = ""
+    """A link that leads to it again, for after a reload."""
     due: float | None = None
     """When `wake` should be called, on the platform's clock."""
 

@@ -57,12 +57,11 @@ class PlayerId(Scene):
 
 
 class YourSave(Scene):
+    def actions(self) -> list[Button]:
+        return [Button("Export", self._export, ("e",)), Button("Import", self.platform.choose_file, ("i",))]
+
     def compose(self, page: Page) -> None:
-        actions = [
-            Button("Export", self._export, ("e",)),
-            Button("Import", self.platform.choose_file, ("i",)),
-        ]
-        menu = Menu(page, "Your save", actions)
+        menu = Menu(page, "Your save", self.actions())
         menu.paragraph(
             "Export your save to keep a copy, or to carry your games to another browser or computer."
         )

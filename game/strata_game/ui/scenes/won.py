@@ -8,10 +8,11 @@ from strata_game.play.setups import dealing_after, dealing_grade, dealing_stage
 from strata_game.ui import theme
 from strata_game.ui.geometry import Box
 from strata_game.ui.live_session import LiveSession
-from strata_game.ui.navigation import Deal, Go
+from strata_game.ui.navigation import Action, Deal, Go, Next
 from strata_game.ui.platform import Platform
 from strata_game.ui.scenes.ended import Ended
 from strata_game.ui.scenes.playing import deal_after
+from strata_game.ui.scenes.sharing import Invitation
 from strata_game.ui.widgets.page import Button, Page
 from strata_rules.campaign import BOARDS, CHAPTERS
 
@@ -40,7 +41,7 @@ class Won(Ended):
         share = self.share._replace(primary=True)
         if self.setup.daily_date:
             return [*self.how_others_did, share], [*others, self.another_board]
-        onward = [each._replace(action=partial(self.invite, each.press)) for each in self._onward()]
+        onward = [each._replace(action=partial(self._invite, each.press)) for each in self._onward()]
         return (onward, [*others, self.share]) if onward else ([share], others)
 
     def verdict(self, page: Page, box: Box, news: list[str]) -> None:
@@ -61,11 +62,10 @@ class Won(Ended):
         for line in news if self._beat == _BEATS else []:
             page.line(box.cut_top(20, gap=0), line, 14, theme.CYAN, "centre")
 
-    def news(self) -> list[str]:
-        """What this win adds to."""
+    def earned(self) -> list[str]:
         setup, record = self.setup, self.record
         if setup.daily_date:
-            return ([f"{record.streak}-day streak"] if record.streak else []) + super().news()
+            return [f"{record.streak}-day streak"] if record.streak else []
         if setup.campaign_board:
             progress = record.progress
             if progress.next_board is None:
@@ -77,6 +77,10 @@ class Won(Ended):
             return [f"{progress.won} of {progress.total} campaign boards won"]
         tally = record.grades[setup.grade] if setup.grade else record.stages.get(setup.puzzle.stage.number)
         return [f"{tally.won:,} won at {setup.series.lower()}"] if tally and setup.kind != "custom" else []
+
+    def _invite(self, then: Action) -> Next:
+        """The question about sending games waits until the player moves on, so that it never spoils a win."""
+        return Invitation(self.game, self.platform, then) if self.game.sharing.should_ask else then()
 
     def _onward(self) -> list[Button]:
         """The boards that follow this one, with the likeliest last."""
