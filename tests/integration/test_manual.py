@@ -13,7 +13,7 @@ from tests.support.programs import ROOT
         ("docs/command-line.md", ["won: Linked in 3 pulses", "The beacon e2 needs two", "1 valid event"]),
         ("docs/event.md", ["1 valid event"]),
         ("docs/statistics.md", ["1 stored", "1 (1 verified"]),
-        ("docs/operating.md", ["Sessions      0", "Erased sessions: 0"]),
+        ("docs/operating.md", ["Sessions      0", "1 stored", "Carried over", "Erased sessions: 0"]),
     ],
 )
 def test_the_commands_on_the_page_work(route, tmp_path, page, expected):

@@ -22,6 +22,7 @@ def test_dead_letters_are_listed_retried_and_removed(database, stats):
     [letter] = stats.letters()
     for arguments in ([], [letter["id"], 99], [letter["id"], "--all"]):
         stats("dead-letters", "remove", *arguments, status=1)
+    assert letter["reason"] in stats("dead-letters", "remove", "--all", "--dry-run").stdout
     assert stats.letters() == [letter]
     stats("dead-letters", "remove", letter["id"])
     assert stats.report().items() > {"sessions": 1, "deadLetters": 0}.items()
@@ -67,15 +68,15 @@ def test_removing_letters_gives_the_space_back(stats, home):
 
 
 def test_unreadable_lines_are_kept_once_and_a_file_is_not_told_to_change_symfony(stats):
-    lines = ["{oops \udcff", write_line(envelope(headers={"message_id": None}))]
+    lines = ["{oops \udcff", write_line(envelope(headers={"type": "App\\Won"}))]
     for _ in range(2):
         stats("import", "-", stdin="\n".join(lines).encode(errors="surrogateescape"), status=1)
         stats("dead-letters", "retry", "--all", status=1)
-    line, no_id = stats.letters()
+    line, misnamed = stats.letters()
     assert (line["kind"], line["source"], line["reason"][:8]) == ("unreadable-line", "file", "Not JSON")
     assert json.loads(stats("dead-letters", "show", line["id"], "--json").stdout)["raw"] == lines[0]
-    assert "no message_id" in no_id["reason"]
-    assert "identity_stamps" not in no_id["reason"]
+    assert "App" in misnamed["reason"]
+    assert "serializedTypeName" not in misnamed["reason"]
 
 
 def test_letters_are_chosen_by_kind_and_source_together(database, stats):
@@ -83,3 +84,11 @@ def test_letters_are_chosen_by_kind_and_source_together(database, stats):
     stats.store(envelope(stage=0), envelope("not JSON", raw=b"{"), status=1)
     assert stats("dead-letters", "remove", "--kind", "schema", "--source", "file").stdout == "1 removed\n"
     assert [letter["messageId"] for letter in stats.letters()] == ["queued", "not JSON"]
+
+
+def test_like_chooses_the_letters_with_one_reason(database, stats):
+    take(database, envelope("a", stage=0), envelope("b", turns=-1), envelope("c", stage=0))
+    assert "99" in stats("dead-letters", "remove", "--like", 99, status=1).stderr
+    assert len(stats("dead-letters", "list", "--like", 3).stdout.splitlines()) == 2
+    stats("dead-letters", "remove", "--like", 1)
+    assert [letter["messageId"] for letter in stats.letters()] == ["b"]

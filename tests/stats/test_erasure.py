@@ -88,8 +88,8 @@ def test_erase_fails_while_another_program_keeps_old_copies_alive(database, stat
     take(database, daily_win(date(2027, 1, 1), "forget-me"))
     with closing(sqlite3.connect(database.name)) as notebook:
         notebook.executescript("BEGIN; SELECT * FROM sessions")
-        assert "run this command again" in stats("erase", "id-of-forget-me", status=1).stderr
-    stats("erase", "id-of-forget-me")
+        assert "strata-stats scrub" in stats("erase", "id-of-forget-me", status=1).stderr
+    stats("scrub")
     assert b"forget-me" not in files_of(tmp_path)
 
 
@@ -111,17 +111,17 @@ def test_sessions_are_stored_while_an_erasure_waits_for_a_reader(database, monke
 @pytest.mark.parametrize("game", [[], ["--game", "g"]], ids=["every game", "one game"])
 def test_an_imported_erasure_erases_and_with_a_secret_must_be_signed(stats, tmp_path, game):
     other, secret = {"STRATA_DATABASE_URL": f"sqlite:///{tmp_path}/other"}, {"STRATA_SIGNING_SECRET": "s"}
-    stats.store(**other)
+    stats.store(envelope(playerId="q", message_id="q"), **other)
     stats("erase", PLAYER, *game, **other)
     stats.store(
-        envelope(playerId=PLAYER), envelope(playerId=PLAYER, stage=0), envelope(playerId="q"), status=1
+        envelope(playerId=PLAYER), envelope(playerId=PLAYER, stage=0), envelope("q", playerId="q"), status=1
     )
     stats("import", "-", stdin=stats("export", **other).stdout, status=1, **secret)
     assert stats.report()["sessions"] == 2
     stats("import", "-", stdin=stats("export", **other, **secret).stdout, **secret)
     assert (stats.report()["sessions"], [each["kind"] for each in stats.letters()]) == (
         1,
-        ["unreadable-line"],
+        ["unreadable-line", "signature"],
     )
 
 

@@ -10,12 +10,13 @@ from itertools import count
 import pytest
 from sqlalchemy import Engine, event
 
+from strata_events.json_values import read_values
 from strata_rules.rulesets import RULESETS
 from strata_rules.rulesets.v1 import Classic
 from strata_stats import times
 from strata_stats.maintenance import erasure, pruning, upgrade
 from strata_stats.maintenance.exporting import export_lines
-from strata_stats.maintenance.importing import import_lines
+from strata_stats.maintenance.importing import Import
 from strata_stats.reports.overview import overview
 from strata_stats.reports.players import cohorts, players
 from strata_stats.reports.stages import funnel
@@ -204,7 +205,7 @@ def test_figures_stay_exact_through_any_history(database, tmp_path, monkeypatch,
     with closing(Database(f"sqlite:///{tmp_path}/restored")) as restored:
         restored.migrate()
         for _ in range(2):
-            list(import_lines(restored, io.StringIO(exported.getvalue()), None))
+            list(Import(restored, None).run(read_values(io.StringIO(exported.getvalue()))))
         history.check(restored)
 
 

@@ -35,7 +35,7 @@ def test_one_players_export_holds_all_of_theirs_and_nothing_else(database, stats
     stats("prune", "--older-than", 3650)
     take(database, win := daily_win(DAY, "ada"), daily_win(DAY, "ada", turns="x"), daily_win(DAY, "bob"))
     theirs = stats("export", "--player", "id-of-ada").stdout
-    lines = list(map(json.loads, theirs.splitlines()))
+    lines = list(map(json.loads, theirs.splitlines()[1:-1]))
     assert [(line["headers"]["type"].split(".")[2], "deadLetter" in line) for line in lines] == [
         ("completed", False),
         ("pruned", False),

@@ -74,7 +74,7 @@ def test_a_players_save_is_refused_and_untouched(stats, tmp_path, command):
     with socket.create_server(("127.0.0.1", 0)) as no_broker:
         dsn = f"amqp://127.0.0.1:{no_broker.getsockname()[1]}//"
         env = {"STRATA_DATABASE_URL": f"sqlite:///{save}", "EVENT_TRANSPORT_DSN": dsn}
-        said = stats(*command.split(), status=1, stdin="", **env).stderr
+        said = stats(*command.split(), status=1, stdin="{}", **env).stderr
     assert "another program's tables" in said
     assert (list(tmp_path.glob("saves*")), save.read_bytes()) == ([save], original.read_bytes())
 

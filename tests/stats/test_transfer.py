@@ -3,16 +3,12 @@
 import csv
 import io
 import json
-import re
-import subprocess
 from datetime import UTC, date, datetime
 
 import pytest
 
 from strata_events import Envelope, Signer, read_envelope, write_line
-from strata_stats.maintenance import exporting, pruning
 from tests.support.messages import daily_win, envelope, take
-from tests.support.programs import ROOT
 from tests.support.sessions import WIN
 
 HOSTILE = "\x1b]0;owned\x07\u202e"
@@ -95,43 +91,7 @@ def test_a_missing_extra_says_what_to_install(programs, module, extra):
     assert f"[{extra}]" in done.stderr
 
 
-def test_nothing_slips_past_an_export_by_moving(database, stats, tmp_path, monkeypatch):
-    class Busy(io.StringIO):
-        def write(self, line):
-            if not self.getvalue():
-                stats("dead-letters", "retry", "--all")
-                list(pruning.prune(database, datetime.now(UTC)))
-                stats("erase", "leaving")
-            return super().write(line)
-
-    monkeypatch.setattr(exporting, "_PAGE", 2)
-    take(database, envelope("a"), envelope("b", playerId="leaving"), envelope("c"), at=EARLIER)
-    take(database, envelope("waiting"), signer=Signer("s"), at=EARLIER)
-    exporting.export_lines(database, out := Busy(), None)
-    other = {"STRATA_DATABASE_URL": f"sqlite:///{tmp_path}/other"}
-    stats("import", "-", stdin=out.getvalue(), **other)
-    assert stats.report(**other)["sessions"] == stats.report()["sessions"] == 3
-
-
 @pytest.mark.parametrize("raw", [b'{"x":1e999}', b"[" * 995 + b"]" * 995, b"\xff"], ids=range(3))
 def test_any_body_is_exported_as_a_line_of_strict_json(raw):
     line = json.loads(write_line(Envelope(raw, {}, "id")), parse_constant=pytest.fail)
     assert read_envelope(line) == (raw, {}, "id")
-
-
-def test_the_manuals_grep_carries_later_erasures_over_to_a_restored_store(database, stats, tmp_path):
-    day = date(2027, 1, 1)
-    take(database, daily_win(day, "ada"), daily_win(day, "bob"), daily_win(day, "eve"), at=EARLIER)
-    backup = stats("export").stdout
-    stats("erase", "id-of-ada")
-    stats("erase", "id-of-nobody-yet")
-    [pattern] = re.findall("grep '(.*)' later.jsonl", (ROOT / "docs/operating.md").read_text())
-    command = ["grep", pattern]
-    erasures = subprocess.run(command, input=stats("export").stdout, text=True, capture_output=True).stdout
-
-    restored = {"STRATA_DATABASE_URL": f"sqlite:///{tmp_path}/restored.sqlite3"}
-    stats("import", "-", stdin=backup, **restored)
-    stats("import", "-", stdin=erasures, **restored)
-    assert sorted(stats("export", **restored).stdout.splitlines()) == sorted(
-        stats("export").stdout.splitlines()
-    )

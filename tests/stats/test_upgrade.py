@@ -23,6 +23,11 @@ EXPORTED = (ROOT / "tests/formats/export-1.jsonl").read_text()
 DAY = date(2027, 1, 2)
 
 
+def records(export):
+    """An export as the earlier releases wrote it, with no line to start or end it."""
+    return "".join(export.stdout.splitlines(keepends=True)[1:-1])
+
+
 @pytest.fixture
 def released(home):
     home.mkdir()
@@ -46,7 +51,7 @@ def old_store(store_url):
 
 def test_a_store_from_release_1_0_opens_whole(stats, released):
     done = stats("export")
-    assert (done.stdout, "Upgrading the store: 4 of 4 sessions (100%)" in done.stderr) == (EXPORTED, True)
+    assert (records(done), "Upgrading the store: 4 of 4 sessions (100%)" in done.stderr) == (EXPORTED, True)
     assert stats.report().items() > {"sessions": 4, "verified": 3, "deadLetters": 1}.items()
     assert stats.report("--app-version", "1.0.0", "--rules", 1)["sessions"] == 3
     assert "Upgrading" not in stats("export").stderr
@@ -54,7 +59,7 @@ def test_a_store_from_release_1_0_opens_whole(stats, released):
 
 def test_an_export_from_release_1_0_is_imported_whole(stats):
     stats("import", "-", stdin=EXPORTED)
-    assert stats("export").stdout == EXPORTED
+    assert records(stats("export")) == EXPORTED
 
 
 @pytest.mark.parametrize("released", ["statistics-0002.sqlite3", "export-2.jsonl"])
@@ -65,7 +70,7 @@ def test_a_store_and_an_export_from_release_2_0_open_whole(stats, home, released
     else:
         home.mkdir()
         shutil.copy(ROOT / "tests/formats" / released, store)
-    assert stats("export").stdout == exported
+    assert records(stats("export")) == exported
     figures = {"sessions": 5, "players": 3, "verified": 3, "mismatches": 1, "deadLetters": 3}
     assert stats.report().items() > figures.items()
     with closing(Database(f"sqlite:///{store}")) as database:
@@ -82,7 +87,7 @@ def test_an_upgrade_that_is_killed_carries_on(stats, programs):
         "strata-stats", "report", before=one_at_a_time + dying("strata_stats.cli.console:tell"), status=-9
     )
     done = stats("export")
-    assert (done.stdout, "3 of 3 sessions" in done.stderr) == (EXPORTED, True)
+    assert (records(done), "3 of 3 sessions" in done.stderr) == (EXPORTED, True)
     assert stats.report().items() > {"sessions": 4, "players": 1}.items()
 
 
@@ -123,7 +128,7 @@ def test_what_a_build_does_not_know_is_verified_by_the_next(stats, monkeypatch):
     assert stats.report().items() > {"sessions": 4, "verified": 0, "mismatches": 0}.items()
 
     monkeypatch.setitem(RULESETS, 9, Later())
-    assert "3 sessions" in stats("import", "-", stdin="").stderr
+    assert "3 sessions" in stats("import", "-", stdin=stats("export").stdout).stderr
     assert stats.report().items() > {"sessions": 3, "verified": 2, "mismatches": 1}.items()
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import click
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+dry_run_option = click.option("--dry-run", is_flag=True, help="Only say what would be done.")
 
 _SECONDS_BETWEEN_REPORTS = 2
 

@@ -3,14 +3,15 @@
 import json
 import sys
 from collections import Counter
-from collections.abc import Iterator
-from typing import get_args
+from collections.abc import Callable, Iterator
+from operator import attrgetter
+from typing import Any, TypeVar, get_args
 
 import click
 
 from strata_events import write_line
 from strata_stats.bootstrap import Service
-from strata_stats.cli.console import json_option, tell
+from strata_stats.cli.console import dry_run_option, json_option, tell
 from strata_stats.ingest.commit import Status
 from strata_stats.maintenance import retrying
 from strata_stats.plain_text import printable
@@ -18,13 +19,21 @@ from strata_stats.store import dead_letters
 from strata_stats.store.dead_letters import DeadLetter, Source
 from strata_stats.store.engine.database import Database
 
+_Command = TypeVar("_Command", bound=Callable[..., None])
+
 _ID = click.IntRange(1, 2**63 - 1)
 _ids_argument = click.argument("ids", nargs=-1, type=_ID, metavar="[ID]...")
 _all_option = click.option("--all", "every", is_flag=True, help="Every dead letter.")
-_kind_option = click.option("--kind", help="Those of this kind, as `list` names it.")
-_source_option = click.option(
-    "--source", type=click.Choice(get_args(Source), case_sensitive=False), help="Those that came this way."
-)
+
+
+def _filter_options(command: _Command) -> _Command:
+    sources = click.Choice(get_args(Source), case_sensitive=False)
+    kind = click.option("--kind", help="Those of this kind, as `list` names it.")
+    source = click.option("--source", type=sources, help="Those that came this way.")
+    like = click.option(
+        "--like", type=_ID, metavar="ID", help="Those with this one's kind, source and reason."
+    )
+    return kind(source(like(command)))
 
 
 @click.group("dead-letters")
@@ -33,14 +42,13 @@ def letters() -> None:
 
 
 @letters.command("list")
-@_kind_option
-@_source_option
+@_filter_options
 @json_option
 @click.pass_obj
-def list_(service: Service, kind: str | None, source: str | None, as_json: bool) -> None:
+def list_(service: Service, /, as_json: bool, **filters: Any) -> None:
     """List them, with their kinds and reasons."""
     listed = False
-    for number, letter in _chosen(service.open_store(), (), True, kind, source):
+    for number, letter in _chosen(service.open_store(), every=True, **filters):
         listed = True
         if as_json:
             fields = {
@@ -53,10 +61,9 @@ def list_(service: Service, kind: str | None, source: str | None, as_json: bool)
             }
             click.echo(json.dumps(fields))
         else:
-            when = f"{letter.received_at:%Y-%m-%d %H:%M:%S}"
-            click.echo(printable(f"{number:>4}  {when}  {letter.kind or '-':<15}  {letter.reason}"))
+            click.echo(_in_brief(number, letter))
     if not listed:
-        tell(f"There are no dead letters{' like that' if kind or source else ''}.")
+        tell(f"There are no dead letters{' like that' if any(filters.values()) else ''}.")
 
 
 @letters.command()
@@ -65,7 +72,7 @@ def list_(service: Service, kind: str | None, source: str | None, as_json: bool)
 @click.pass_obj
 def show(service: Service, number: int, as_json: bool) -> None:
     """Show one. To mend it by hand, edit `raw` or `headers` in its JSON, and `import` that."""
-    [(_, letter)] = _chosen(service.open_store(), (number,), every=False, kind=None, source=None)
+    [(_, letter)] = _chosen(service.open_store(), (number,))
     envelope, original = letter.envelope, letter.original
     if as_json:
         extras: dict[str, object] = {"receivedAt": letter.received_at.isoformat(), "reason": letter.reason}
@@ -87,15 +94,12 @@ def show(service: Service, number: int, as_json: bool) -> None:
 @letters.command()
 @_ids_argument
 @_all_option
-@_kind_option
-@_source_option
+@_filter_options
 @click.pass_obj
-def retry(service: Service, ids: tuple[int, ...], every: bool, kind: str | None, source: str | None) -> None:
+def retry(service: Service, /, **which: Any) -> None:
     """Run every check again. A letter that passes leaves the list."""
     database, statuses = service.open_store(), Counter[Status]()
-    for number, (status, arrival) in retrying.retry(
-        database, _chosen(database, ids, every, kind, source), service.signer
-    ):
+    for number, (status, arrival) in retrying.retry(database, _chosen(database, **which), service.signer):
         statuses[status] += 1
         if status is Status.DEAD and isinstance(arrival, DeadLetter):
             tell(f"{number}: {printable(arrival.reason)}")
@@ -106,33 +110,52 @@ def retry(service: Service, ids: tuple[int, ...], every: bool, kind: str | None,
 @letters.command()
 @_ids_argument
 @_all_option
-@_kind_option
-@_source_option
+@_filter_options
+@dry_run_option
 @click.pass_obj
-def remove(service: Service, ids: tuple[int, ...], every: bool, kind: str | None, source: str | None) -> None:
+def remove(service: Service, /, dry_run: bool, **which: Any) -> None:
     """Delete them for good, and give the space back."""
-    database = service.open_store()
-    chosen = [number for number, _ in _chosen(database, ids, every, kind, source)]
+    database, chosen = service.open_store(), []
+    for number, letter in _chosen(database, **which):
+        chosen.append(number)
+        if dry_run:
+            click.echo(_in_brief(number, letter))
+    if dry_run:
+        click.echo(f"{len(chosen):,} would be removed")
+        return
     dead_letters.remove(database, chosen)
     database.reclaim()
     click.echo(f"{len(chosen):,} removed")
 
 
+def _in_brief(number: int, letter: DeadLetter) -> str:
+    when = f"{letter.received_at:%Y-%m-%d %H:%M:%S}"
+    return printable(f"{number:>4}  {when}  {letter.kind or '-':<15}  {letter.reason}")
+
+
 def _chosen(
-    database: Database, ids: tuple[int, ...], every: bool, kind: str | None, source: str | None
+    database: Database,
+    ids: tuple[int, ...] = (),
+    every: bool = False,
+    kind: str | None = None,
+    source: str | None = None,
+    like: int | None = None,
 ) -> Iterator[tuple[int, DeadLetter]]:
-    if bool(ids) == bool(every or kind or source):
+    if bool(ids) == bool(every or kind or source or like):
         raise click.ClickException(
-            "Say which: give ids from `dead-letters list`, or else --kind, --source or --all."
+            "Say which: give ids from `dead-letters list`, or else --kind, --source, --like or --all."
         )
-    if not ids:
-        kind = kind.strip().lower() if kind else None
-        return (
-            (number, letter)
-            for number, letter in dead_letters.read(database)
-            if kind in (None, letter.kind) and source in (None, letter.source)
-        )
-    found = dict(dead_letters.read(database, ids))
-    if missing := set(ids) - found.keys():
-        raise click.ClickException(f"There is no dead letter {min(missing)}: see `dead-letters list`.")
-    return iter(found.items())
+    if ids:
+        found = dict(dead_letters.read(database, ids))
+        if missing := set(ids) - found.keys():
+            raise click.ClickException(f"There is no dead letter {min(missing)}: see `dead-letters list`.")
+        return iter(found.items())
+    cause_of = attrgetter("kind", "source", "reason")
+    kind = kind.strip().lower() if kind else None
+    model = next(_chosen(database, (like,)))[1] if like else None
+    return (
+        (number, letter)
+        for number, letter in dead_letters.read(database)
+        if kind in (None, letter.kind) and source in (None, letter.source)
+        if model is None or cause_of(letter) == cause_of(model)
+    )

@@ -6,9 +6,10 @@ import click
 
 from strata_stats import times
 from strata_stats.bootstrap import Service
-from strata_stats.cli.console import show_progress, tell
+from strata_stats.cli.console import dry_run_option, show_progress, tell
 from strata_stats.maintenance import erasure, pruning, upgrade
 from strata_stats.plain_text import printable
+from strata_stats.store.engine.database import Database
 
 _SECONDS_TO_WAIT_FOR_READERS = 10
 
@@ -35,10 +36,23 @@ def erase(service: Service, player: str, game: str | None) -> None:
         )
         advice = f"Give {wanted}, and not the nickname or a session's id."
         tell(f"Nothing in {database.name} had that id. {'It was erased before.' if is_repeat else advice}")
+    overwrite_old_copies(database)
+
+
+@click.command()
+@click.pass_obj
+def scrub(service: Service) -> None:
+    """Overwrite the old copies of removed rows, if the command that removed them could not."""
+    overwrite_old_copies(database := service.open_store())
+    click.echo(f"Nothing that was removed from {database.name} is waiting to be overwritten.")
+
+
+def overwrite_old_copies(database: Database) -> None:
+    """Every command that removes a player ends with this."""
     if not database.scrub(_SECONDS_TO_WAIT_FOR_READERS):
         raise click.ClickException(
-            "Old copies of the erased rows are still in the store's files, because another program is "
-            "in the middle of reading it: close that program, and run this command again."
+            "Old copies of the removed rows are still in the store's files, because another program is "
+            "in the middle of reading it: close that program, and run `strata-stats scrub`."
         )
 
 
@@ -51,7 +65,7 @@ def erase(service: Service, player: str, game: str | None) -> None:
     metavar="DAYS",
     help="Remove what arrived more than this many days ago.",
 )
-@click.option("--dry-run", is_flag=True, help="Only say what would be removed.")
+@dry_run_option
 @click.pass_obj
 def prune(service: Service, days: int, dry_run: bool) -> None:
     """Remove old sessions and dead letters, and give the space back. The figures do not change."""
@@ -75,4 +89,4 @@ def rebuild(service: Service) -> None:
     click.echo(f"The summaries of {database.name} are rebuilt.")
 
 
-COMMANDS = (erase, prune, rebuild)
+COMMANDS = (erase, scrub, prune, rebuild)

@@ -7,6 +7,8 @@ import click
 from strata_rules import nicknames
 from strata_stats import times
 from strata_stats.bootstrap import Service
+from strata_stats.cli.console import dry_run_option
+from strata_stats.cli.housekeeping import overwrite_old_copies
 from strata_stats.maintenance import moderation
 from strata_stats.maintenance.moderation import Author
 from strata_stats.plain_text import printable
@@ -15,13 +17,12 @@ from strata_stats.store.sessions.floods import Span, Wave
 _MINUTES_AROUND = 5
 
 _session_argument = click.argument("session")
-_dry_run_option = click.option("--dry-run", is_flag=True, help="Only say what would be done.")
 
 
 @click.command()
 @_session_argument
 @click.option("--undo", is_flag=True, help="Show it again.")
-@_dry_run_option
+@dry_run_option
 @click.pass_obj
 def hide_name(service: Service, session: str, undo: bool, dry_run: bool) -> None:
     """Show a player to the public as anonymous. SESSION is the message id of any game of theirs."""
@@ -35,7 +36,7 @@ def hide_name(service: Service, session: str, undo: bool, dry_run: bool) -> None
 
 @click.command()
 @_session_argument
-@_dry_run_option
+@dry_run_option
 @click.pass_obj
 def ban(service: Service, session: str, dry_run: bool) -> None:
     """Remove a player's games for good, and refuse their later ones. SESSION is the message id of any."""
@@ -46,6 +47,8 @@ def ban(service: Service, session: str, dry_run: bool) -> None:
         f"{'Would ban' if dry_run else 'Banned'} {_describe(author)}. "
         f"Sessions {'to remove' if dry_run else 'removed'}: {count:,}. A ban cannot be undone."
     )
+    if not dry_run:
+        overwrite_old_copies(database)
 
 
 def _read_time(context: click.Context, option: click.Parameter, text: str | None) -> int | None:
@@ -72,7 +75,7 @@ def _read_time(context: click.Context, option: click.Parameter, text: str | None
 @click.option("--to", "last", callback=_read_time, metavar="TIME", help="When it had all arrived.")
 @click.option("--game", help="Only this gameId. With --around, the default is that session's.")
 @click.option("--everyone", is_flag=True, help="Do not spare the players who had played before.")
-@_dry_run_option
+@dry_run_option
 @click.pass_obj
 def remove_flood(
     service: Service,
@@ -115,6 +118,8 @@ def remove_flood(
         )
     if flood.waves:
         _show_waves(flood.waves)
+    if not dry_run:
+        overwrite_old_copies(database)
 
 
 def _show_waves(waves: list[Wave]) -> None:

@@ -2,53 +2,125 @@
 
 import io
 import sys
+import tempfile
 from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from itertools import chain
 from typing import IO
+from urllib.parse import quote
 
 import click
 
-from strata_events.lines import as_text
+from strata_events import as_text
+from strata_events.json_values import JsonValue, read_values
 from strata_stats.bootstrap import Service
 from strata_stats.cli.console import tell
+from strata_stats.cli.housekeeping import overwrite_old_copies
+from strata_stats.errors import StatsError
 from strata_stats.ingest.commit import Status
-from strata_stats.maintenance.exporting import export_csv, export_lines, export_person, find_person
-from strata_stats.maintenance.importing import import_lines
+from strata_stats.maintenance import carrying_over
+from strata_stats.maintenance.exporting import export_csv, export_lines, find_person
+from strata_stats.maintenance.importing import Import, restore_records
 from strata_stats.maintenance.moderation import author_of
+from strata_stats.maintenance.records import Erasure, Record
 from strata_stats.plain_text import printable
+from strata_stats.store.engine.database import Database
+
+_SQLITE_HEADER = b"SQLite format 3\0"
 
 
 @click.command("import")
 @click.argument("file", type=click.File("rb"))
 @click.pass_obj
 def import_(service: Service, file: IO[bytes]) -> None:
-    """Store the JSON Lines of `strata-relay events --json`, or of `export`. - is standard input."""
-    statuses: Counter[str] = Counter()
-    problems = 0
-    results = import_lines(service.open_store_for_events(), as_text(file), service.signer)
-    hidden = not sys.stderr.isatty()
+    """Store an export, or events as JSON Lines or an array. - is standard input.
+
+    An event is a plain body, or an envelope as `strata-relay events --json` prints it.
+    """
+    values = _values_in(file)
+    if (first := next(values, None)) is None:
+        raise StatsError("The file is empty. If it should be an export, then that export failed.")
+    database, statuses, problems = service.open_store_for_events(), Counter[str](), 0
+    job = Import(database, service.signer)
     with click.progressbar(
-        results, label="Importing", show_pos=True, update_min_steps=1000, hidden=hidden, file=sys.stderr
+        job.run(chain([first], values)),
+        label="Importing",
+        show_pos=True,
+        update_min_steps=1000,
+        hidden=not sys.stderr.isatty(),
+        file=sys.stderr,
     ) as progress:
-        try:
-            for line, status, problem in progress:
-                statuses[status] += 1
-                if problem:
-                    problems += 1
-                    tell(f"line {line}: {printable(problem)}")
-        except UnicodeError:
-            raise click.ClickException(
-                "The file is not whole text: save it as UTF-8, and import it again."
-            ) from None
-    if statuses.keys() <= {"unreadable"}:
-        tell("The file holds no events. It must be JSON Lines from `events --json` or `export`, not CSV.")
+        for line, status, problem in progress:
+            statuses[status] += 1
+            if problem:
+                problems += 1
+                tell(f"line {line}: {printable(problem)}")
     click.echo(", ".join(f"{statuses[status]:,} {status}" for status in [*Status, "unreadable"]))
+    if statuses.keys() == {"unreadable"} and not job.completeness.has_export:
+        tell("The file holds no events. It must be JSON Lines or a JSON array, not CSV.")
     if statuses["withheld"]:
         tell(f"Left out, because their player had turned sharing off: {statuses['withheld']:,}.")
-    if statuses["erasure"]:
-        tell(f"Players erased, as in the exported store: {statuses['erasure']:,}.")
-    if statuses["secret"] or statuses["hidden name"]:
-        tell(f"Players' secrets: {statuses['secret']:,}; hidden nicknames: {statuses['hidden name']:,}.")
+    if job.records:
+        tell(f"Also restored {_listed(job.records)}.")
+    if job.completeness.has_unmarked_export and not job.completeness.has_export:
+        tell("This looks like an export of 2.0.0 or earlier, which does not say whether it is complete.")
+    if gaps := job.completeness.gaps():
+        raise StatsError(
+            f"The export is incomplete: {'; '.join(gaps)}. What it holds was imported. "
+            "Importing a complete export will add the rest."
+        )
+    if job.records[Erasure]:
+        overwrite_old_copies(database)
     sys.exit(1 if problems else 0)
+
+
+@click.command()
+@click.argument("source")
+@click.pass_obj
+def carry_over(service: Service, source: str) -> None:
+    """After restoring a backup, repeat the erasures, bans and hidden nicknames that came later.
+
+    SOURCE is a later export (- is standard input), or the old store as an SQLite file or a URL.
+    """
+    database = service.open_store()
+    records, problems = _decisions_in(source, service, database)
+    counts = restore_records(database, records)
+    click.echo(f"Carried over {_listed({kind: counts[kind] for kind in carrying_over.CARRIED_OVER})}.")
+    overwrite_old_copies(database)
+    if problems:
+        listed = "\n".join(map(printable, problems[:10]))
+        raise StatsError(f"Some may be missing, so give the old store or a complete export.\n{listed}")
+
+
+def _decisions_in(source: str, service: Service, restored: Database) -> tuple[list[Record], list[str]]:
+    if "://" not in source:
+        try:
+            with click.open_file(source, "rb") as opened:
+                file = io.BufferedReader(opened)  # type: ignore[type-var]
+                if not file.peek().startswith(_SQLITE_HEADER):
+                    return carrying_over.decisions_in_export(_values_in(file), service.signer)
+        except OSError as error:
+            raise StatsError(f"SOURCE cannot be read ({error.strerror}): check its path.") from None
+        if source == "-":
+            raise StatsError("A store cannot be read from standard input: give its path, or its export.")
+        source = f"sqlite:///{quote(source)}"
+    with closing(Database(source, setting="SOURCE")) as old:
+        if old.is_same_as(restored):
+            raise StatsError("SOURCE is the restored store itself: give the old one.")
+        old.migrate(create=False)
+        return carrying_over.decisions_in_store(old), []
+
+
+def _values_in(file: IO[bytes]) -> Iterator[JsonValue]:
+    try:
+        yield from read_values(as_text(file))
+    except UnicodeError:
+        raise StatsError("The file is not whole text: save it as UTF-8, and try again.") from None
+
+
+def _listed(counts: Mapping[type[Record], int]) -> str:
+    return "; ".join(f"{kind.plural}: {count:,}" for kind, count in counts.items())
 
 
 @click.command()
@@ -80,18 +152,17 @@ def export(service: Service, kind: str, player: str | None, game: str | None, pl
     try:
         if kind == "csv":
             count = export_csv(database, sys.stdout, person)
-        elif person:
-            count = export_person(database, sys.stdout, service.signer, person)
         else:
-            count = export_lines(database, sys.stdout, service.signer)
+            count = export_lines(database, sys.stdout, service.signer, person)
         sys.stdout.flush()
     except BrokenPipeError:
         raise
     except OSError as error:
         raise click.ClickException(
-            f"The export is not complete ({error.strerror}): make room for it."
+            f"The export is not complete ({error.strerror}): make room for it, "
+            f"and for a copy in {tempfile.gettempdir()}, which TMPDIR can change."
         ) from None
     tell(f"Records exported from {database.name}: {count:,}.")
 
 
-COMMANDS = (import_, export)
+COMMANDS = (import_, export, carry_over)

@@ -8,8 +8,7 @@ from random import Random
 from strata_events import Envelope, encode, uuid7
 from strata_events.contract import SessionCompleted
 from strata_stats.ingest.examine import Arrival, examine
-from strata_stats.maintenance.records import UNREADABLE_LINE
-from strata_stats.store.dead_letters import DeadLetter
+from strata_stats.store.dead_letters import UNREADABLE_LINE, DeadLetter
 
 
 def arrivals(events: Sequence[SessionCompleted], chance: Random, now: datetime) -> Iterator[Arrival]:

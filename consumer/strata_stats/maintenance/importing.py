@@ -1,132 +1,120 @@
-"""JSON Lines in: a game's `events --json`, or another store's `export`."""
+"""A file in: an export, a game's `events --json`, or the plain bodies of another game's events."""
 
-from collections.abc import Iterator
-from datetime import datetime
-from typing import IO, Any, Literal, NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
 
 from strata_events import DecodingError, Envelope, Signer
+from strata_events.json_values import JsonValue
 from strata_stats import times
 from strata_stats.ingest.commit import Status, collector_paused, commit
-from strata_stats.ingest.examine import Accepted, Arrival
-from strata_stats.maintenance import erasure, records
-from strata_stats.maintenance.records import UNREADABLE_LINE, HiddenName, Pruned, Secret
-from strata_stats.store.dead_letters import DeadLetter
+from strata_stats.ingest.examine import Arrival
+from strata_stats.maintenance.completeness import Completeness
+from strata_stats.maintenance.lines import LineReader, envelope_fields
+from strata_stats.maintenance.records import KINDS, Pruned, Record
+from strata_stats.store.dead_letters import UNREADABLE_LINE, DeadLetter
 from strata_stats.store.engine.database import Database
-from strata_stats.store.players import hidden_names, players, secrets
-from strata_stats.store.players.players import Player
+from strata_stats.store.players import players
 from strata_stats.store.sessions import pruned
 
-LONGEST_LINE = 128 * 1024 * 1024
-"""An export from 1.0.0 may hold RabbitMQ 4's largest message, of 16 MiB, with every byte escaped."""
-
-_BATCH_LINES = 8000
+_BATCH_VALUES = 8000
 _BATCH_CHARACTERS = 8 * 1024 * 1024
 
 
 class LineResult(NamedTuple):
     line: int
-    status: Status | Literal["erasure", "secret", "hidden name", "withheld", "unreadable"]
+    status: Status | Literal["record", "withheld", "unreadable"]
     problem: str | None = None
 
 
-def import_lines(database: Database, file: IO[str], signer: Signer | None) -> Iterator[LineResult]:
-    """What became of each line, a committed batch at a time. Importing a file twice adds nothing."""
-    for batch in _batches(file):
-        with collector_paused():
-            results = sorted(_import_batch(database, batch, signer))
-        yield from results
+class Import:
+    """One file's way into the store. Importing a file twice adds nothing."""
 
+    def __init__(self, database: Database, signer: Signer | None) -> None:
+        self._database, self._reader = database, LineReader(signer)
+        self.completeness = Completeness()
+        self.records = Counter[type[Record]]()
 
-def _import_batch(database: Database, batch: dict[int, str], signer: Signer | None) -> Iterator[LineResult]:
-    arrivals: dict[int, Arrival] = {}
-    left: dict[int, Pruned] = {}
-    bound: dict[str, Player] = {}
-    hidden: set[Player] = set()
-    erased, unreadable, already_dead, now = set(), set(), set(), times.now()
-    for number, text in batch.items():
-        try:
-            line = _parse(text)
-            if line.get("state") == "withheld":  # Its player had turned sharing off.
-                yield LineResult(number, "withheld")
+    def run(self, values: Iterable[JsonValue]) -> Iterator[LineResult]:
+        """What became of each value, a committed batch at a time."""
+        for batch in _batches(values):
+            with collector_paused():
+                results = sorted(self._import_batch(batch), key=lambda result: result.line)
+            yield from results
+
+    def _import_batch(self, batch: list[JsonValue]) -> Iterator[LineResult]:
+        arrivals: list[tuple[JsonValue, Arrival]] = []
+        left: list[tuple[int, Pruned]] = []
+        records, now = [], times.now()
+        for value in batch:
+            if (line := envelope_fields(value)) and self.completeness.follow(line):
                 continue
-            record = records.read_record(line, now, signer)
-        except DecodingError as error:
-            arrivals[number] = _as_dead_letter(text, now, error)
-            unreadable.add(number)
-            continue
-        if isinstance(record, Accepted):
-            arrivals[number] = record
-        elif isinstance(record, Player):
-            erased.add(record)
-            yield LineResult(number, "erasure")
-        elif isinstance(record, Secret):
-            bound.setdefault(*record)
-            yield LineResult(number, "secret")
-        elif isinstance(record, HiddenName):
-            hidden.add(record.player)
-            yield LineResult(number, "hidden name")
-        elif isinstance(record, Pruned):
-            left[number] = record
-        else:
-            arrivals[number] = record
-            if "deadLetter" in line:
-                already_dead.add(number)
+            if line.get("state") == "withheld":  # Its player had turned sharing off.
+                yield LineResult(value.line, "withheld")
+                continue
+            try:
+                content = self._reader.read(value, now)
+            except DecodingError as error:
+                # The stump of a line is no message, and would outlast the import of a whole copy.
+                if value.problem and (self.completeness.is_inside_export or not value.text):
+                    yield LineResult(value.line, "unreadable", str(error))
+                    continue
+                body = value.text.encode(errors="surrogateescape")
+                content = DeadLetter(Envelope(body, {}), now, str(error), UNREADABLE_LINE, "file")
+            if isinstance(content, Record):
+                records.append(content)
+                yield LineResult(value.line, "record")
+            elif isinstance(content, Pruned):
+                left.append((value.line, content))
+            else:
+                arrivals.append((value, content))
+        self.records += restore_records(self._database, records)
+        yield from self._commit(arrivals)
+        if left:
+            yield from self._restore_pruned(left)
 
-    if erased:
-        erasure.repeat_erasures(database, erased)
-        database.scrub(seconds=0)
-    if bound or hidden:
-        with database.writing() as connection:
-            secrets.bind(connection, bound)
-            hidden_names.hide(connection, hidden)
-    for number, (status, arrival) in zip(arrivals, commit(database, list(arrivals.values())), strict=True):
-        is_news = status is Status.DEAD and number not in already_dead
-        problem = arrival.reason if is_news and isinstance(arrival, DeadLetter) else None
-        yield LineResult(number, "unreadable" if is_news and number in unreadable else status, problem)
-    if left:
-        yield from _restore(database, left)
+    def _commit(self, arrivals: list[tuple[JsonValue, Arrival]]) -> Iterator[LineResult]:
+        receipts = commit(self._database, [arrival for _, arrival in arrivals])
+        for (value, _), (status, found) in zip(arrivals, receipts, strict=True):
+            is_new_letter = status is Status.DEAD and "deadLetter" not in envelope_fields(value)
+            if is_new_letter and isinstance(found, DeadLetter):
+                is_unreadable = found.kind == UNREADABLE_LINE
+                yield LineResult(value.line, "unreadable" if is_unreadable else status, found.reason)
+            else:
+                yield LineResult(value.line, status)
 
-
-def _restore(database: Database, left: dict[int, Pruned]) -> list[LineResult]:
-    with database.exclusive() as connection:
-        erasures = players.erasures_of(connection, {player.hash for _, player in left.values() if player})
-        kept = {
-            number: each
-            for number, each in left.items()
-            if not (each.player and erasures.cover(*each.player))
-        }
-        numbers = players.numbered(connection, {player for _, player in kept.values() if player})
-        numbered = [
-            session._replace(facts=session.facts._replace(player=numbers[player])) if player else session
-            for session, player in kept.values()
+    def _restore_pruned(self, left: list[tuple[int, Pruned]]) -> list[LineResult]:
+        with self._database.exclusive() as connection:
+            named = {each.player for _, each in left if each.player}
+            erasures = players.erasures_of(connection, {player.hash for player in named})
+            erased = {player for player in named if erasures.cover(*player)}
+            numbers = players.numbered(connection, named - erased)
+            kept = [(line, each) for line, each in left if each.player not in erased]
+            sessions = [each.session(numbers[each.player] if each.player else None) for _, each in kept]
+            are_new = pruned.restore(connection, sessions)
+        return [LineResult(line, Status.ERASED) for line, each in left if each.player in erased] + [
+            LineResult(line, Status.STORED if is_new else Status.DUPLICATE)
+            for (line, _), is_new in zip(kept, are_new, strict=True)
         ]
-        is_new = dict(zip(kept, pruned.restore(connection, numbered), strict=True))
-    statuses = {True: Status.STORED, False: Status.DUPLICATE, None: Status.ERASED}
-    return [LineResult(number, statuses[is_new.get(number)]) for number in left]
 
 
-def _batches(file: IO[str]) -> Iterator[dict[int, str]]:
-    batch, size = {}, 0
-    for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE), ""), 1):
-        rest = line
-        while len(rest) == LONGEST_LINE and not rest.endswith("\n"):
-            rest = file.readline(LONGEST_LINE)
-        if not line.isspace():
-            batch[number] = line
-            size += len(line)
-        if len(batch) == _BATCH_LINES or size > _BATCH_CHARACTERS:
+def restore_records(database: Database, records: Sequence[Record]) -> Counter[type[Record]]:
+    """Returns how many there were of each kind."""
+    by_kind = defaultdict(list)
+    for record in records:
+        by_kind[type(record)].append(record)
+    for kind in filter(by_kind.__contains__, KINDS):
+        kind.restore(database, by_kind[kind])
+    return Counter(map(type, records))
+
+
+def _batches(values: Iterable[JsonValue]) -> Iterator[list[JsonValue]]:
+    batch, size = [], 0
+    for value in values:
+        batch.append(value)
+        size += len(value.text)
+        if len(batch) == _BATCH_VALUES or size > _BATCH_CHARACTERS:
             yield batch
-            batch, size = {}, 0
+            batch, size = [], 0
     if batch:
         yield batch
-
-
-def _parse(text: str) -> dict[str, Any]:
-    if len(text) == LONGEST_LINE:
-        raise DecodingError("too-large", "The line is longer than the limit of 128 MiB")
-    return records.parse_line(text)
-
-
-def _as_dead_letter(text: str, now: datetime, error: DecodingError) -> DeadLetter:
-    body = text.strip().encode(errors="surrogateescape")
-    return DeadLetter(Envelope(body, {}), now, str(error), UNREADABLE_LINE, "file")

@@ -6,9 +6,8 @@ from itertools import islice
 from strata_events import Signer
 from strata_stats.ingest.commit import Receipt, Status, commit
 from strata_stats.ingest.examine import Arrival, examine
-from strata_stats.maintenance.records import UNREADABLE_LINE
 from strata_stats.store import dead_letters
-from strata_stats.store.dead_letters import DeadLetter
+from strata_stats.store.dead_letters import UNREADABLE_LINE, DeadLetter
 from strata_stats.store.engine.database import Database
 
 _BATCH = 50

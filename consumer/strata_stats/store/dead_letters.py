@@ -17,10 +17,15 @@ from strata_stats.store.tables import dead_letters
 
 Source: TypeAlias = Literal["queue", "file"]
 
+UNREADABLE_LINE = "unreadable-line"
+"""The kind of a dead letter whose body is text from a file, and no message."""
+
 LONGEST_KEPT_WHOLE = 256 * 1024
 """In bytes. It is four times the largest valid body, so a body that is only a little over can be mended."""
 
-_PAGE = 50
+PAGE = 50
+"""So many letters, even of the largest, are small enough to hold at once."""
+
 _LONGEST_REASON = 2000
 
 _column = dead_letters.c
@@ -70,15 +75,21 @@ def read(database: Database, ids: Collection[int] | None = None) -> Iterator[tup
     """Oldest first. No transaction stays open between pages, so the caller may write meanwhile."""
     after = 0
     while True:
-        query = select(dead_letters).where(_column.id > after).order_by(_column.id).limit(_PAGE)
         with database.reading() as connection:
-            if ids is not None:
-                query = query.where(among(connection, _column.id, ids))
-            rows = connection.execute(query).all()
-        yield from ((row.id, as_letter(row)) for row in rows)
-        if len(rows) < _PAGE:
+            page = page_after(connection, after, PAGE, ids)
+        yield from page.items()
+        if len(page) < PAGE:
             return
-        after = rows[-1].id
+        after = max(page)
+
+
+def page_after(
+    connection: Connection, after: int, limit: int, ids: Collection[int] | None = None
+) -> dict[int, DeadLetter]:
+    query = select(dead_letters).where(_column.id > after).order_by(_column.id).limit(limit)
+    if ids is not None:
+        query = query.where(among(connection, _column.id, ids))
+    return {row.id: as_letter(row) for row in connection.execute(query)}
 
 
 def as_letter(row: Row[Any]) -> DeadLetter:
@@ -103,11 +114,11 @@ def ids_too_large(connection: Connection) -> list[int]:
 
 def remove(database: Database, ids: Sequence[int]) -> None:
     """A few at a time, so that the consumer is not held up."""
-    for start in range(0, len(ids), 10 * _PAGE):
+    for start in range(0, len(ids), 10 * PAGE):
         if start:
             database.give_way()
         with database.writing() as connection:
-            some = among(connection, _column.id, ids[start : start + 10 * _PAGE])
+            some = among(connection, _column.id, ids[start : start + 10 * PAGE])
             connection.execute(delete(dead_letters).where(some))
 
 

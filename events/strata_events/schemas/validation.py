@@ -1,6 +1,6 @@
 """Checks files of messages against a JSON Schema, and says where each fault is."""
 
-import json
+import io
 import re
 import reprlib
 from collections.abc import Iterator
@@ -14,6 +14,7 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from strata_events.errors import DecodingError, SchemaError
+from strata_events.json_values import read_values
 from strata_events.lines import is_envelope, read_envelope
 from strata_events.message import Message
 from strata_events.schemas.json_schema import json_schema
@@ -81,14 +82,17 @@ class Validator:
 
     def check_text(self, text: str) -> Iterator[list[Fault]]:
         """The faults of each message in one object, an array, or JSON Lines of bodies or envelopes."""
-        line, counted = 1, 0
-        for item in _values(text):
-            if isinstance(item, Fault):
-                yield [item]
+        unreadable = 0
+        for line, source, value, problem in read_values(io.StringIO(text)):
+            if unreadable == _MOST_SYNTAX_FAULTS:
+                yield [
+                    Fault(line, None, "too much is not JSON, so the rest was not checked", unreadable=True)
+                ]
+                return
+            if problem:
+                unreadable += 1
+                yield [Fault(line, None, f"not JSON: {problem}", unreadable=True)]
                 continue
-            value, start, end = item
-            line, counted = line + text.count("\n", counted, start), start
-            source = text[start:end]
             yield [
                 Fault(line + _lines_before(field, source), field, problem)
                 for field, problem in self._check_value(value, source).items()
@@ -108,52 +112,6 @@ def _is_time(value: object) -> bool:
     if not isinstance(value, str):
         return True
     return bool(re.fullmatch(_RFC_3339, value.upper(), re.ASCII) and datetime.fromisoformat(value.upper()))
-
-
-def _values(text: str) -> Iterator[tuple[object, int, int] | Fault]:
-    """Each top-level value, or each item of a top-level array, with its start and end."""
-    decoder = json.JSONDecoder()
-    between_values, between_items = re.compile(r"\s*"), re.compile(r"[\s,]*")
-    next_line = re.compile(r"\n[ \t]?(?=\{)")
-    position = faults = 0
-    while (position := _skip(between_values, text, position)) < len(text):
-        try:
-            value, end = decoder.raw_decode(text, position)
-        except (ValueError, RecursionError) as error:
-            yield _syntax_fault(error, text, position)
-            faults += 1
-            onward = next_line.search(text, position)
-            if onward is None or text[position] == "[":
-                return
-            if faults == _MOST_SYNTAX_FAULTS:
-                line = text.count("\n", 0, onward.end()) + 1
-                yield Fault(line, None, "too much is not JSON, so the rest was not checked", unreadable=True)
-                return
-            position = onward.end()
-            continue
-        if isinstance(value, list):
-            position += 1
-            for item in value:
-                start = _skip(between_items, text, position)
-                position = decoder.raw_decode(text, start)[1]
-                yield item, start, position
-        else:
-            yield value, position, end
-        position = end
-
-
-def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
-    match = pattern.match(text, position)
-    return match.end() if match else position
-
-
-def _syntax_fault(error: Exception, text: str, start: int) -> Fault:
-    if isinstance(error, json.JSONDecodeError):
-        # A line that stops short is only noticed where the next one begins.
-        noticed = start + len(text[start : error.pos].rstrip()) if error.colno == 1 else error.pos
-        return Fault(text.count("\n", 0, noticed) + 1, None, f"not JSON: {error.msg}", unreadable=True)
-    problem = "not readable: nested too deeply, or a number with thousands of digits"
-    return Fault(text.count("\n", 0, start) + 1, None, problem, unreadable=True)
 
 
 def _explain(error: ValidationError) -> Iterator[tuple[str | None, str]]:

@@ -66,4 +66,4 @@ def test_a_name_is_found_in_any_case_and_any_encoding(web, database):
 
 def test_joiners_do_not_smuggle_the_days_moves_into_a_public_name(database):
     take(database, daily_win(DAY, "c\u200d1 d\ufe0f1 c2"), at=ON_THE_DAY)
-    assert [each.name for each in results(database, DAY, DAY).top] == [None]
+    assert [each.name for each in results(database, DAY, ON_THE_DAY).top] == [None]

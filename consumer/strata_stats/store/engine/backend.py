@@ -13,6 +13,8 @@ class Backend(Protocol):
     """`Database` has a method for each of these, and says there what it is for."""
 
     name: str
+    location: object
+    """It is equal for two addresses of one store, as far as they show it."""
     engine: Engine
 
     def begin_reading(self, connection: Connection) -> None: ...

@@ -26,14 +26,17 @@ Exclusive = NewType("Exclusive", Connection)
 class Database:
     """Every method raises a `StoreError` in place of the driver's errors."""
 
-    def __init__(self, address: str, lock_seconds: int = 30) -> None:
-        """`lock_seconds` is how long to wait for another writer."""
-        self._backend, self._glances = _backend_at(address, lock_seconds), ExitStack()
-        self.name = self._backend.name
+    def __init__(self, address: str, lock_seconds: int = 30, *, setting: str = DATABASE_VARIABLE) -> None:
+        """`lock_seconds` is how long to wait for another writer. Errors blame the address on `setting`."""
+        self._backend, self._glances = _backend_at(address, lock_seconds, setting), ExitStack()
+        self.name, self._setting = self._backend.name, setting
 
     def close(self) -> None:
         self._glances.close()
         self._backend.engine.dispose()
+
+    def is_same_as(self, other: "Database") -> bool:
+        return self._backend.location == other._backend.location
 
     def glance(self) -> Glance:
         """For one event loop. It connects when it is first used, and closes with the database."""
@@ -73,7 +76,7 @@ class Database:
             return
         if found is None and not create:
             raise StoreError(
-                f"There is no store at {self.name}: check {DATABASE_VARIABLE}, "
+                f"There is no store at {self.name}: check {self._setting}, "
                 "or start one with `strata-stats consume` or `strata-stats import FILE`."
             )
         if found and found > REVISION:
@@ -120,7 +123,7 @@ class Database:
         if self._backend.clashes_with(tables):
             raise StoreError(
                 f"{self.name} holds another program's tables, such as a player's save, and is untouched: "
-                f"point {DATABASE_VARIABLE} at a statistics store, or at a new one."
+                f"point {self._setting} at a statistics store, or at a new one."
             )
         return None
 
@@ -137,10 +140,10 @@ class Database:
                 raise kind(cause) from None
             if kind is StoreUnavailableError:
                 raise kind(f"{store} is not available ({cause}): check that it runs and has space.") from None
-            raise kind(f"{store} cannot be used ({cause}): check {DATABASE_VARIABLE}.") from None
+            raise kind(f"{store} cannot be used ({cause}): check {self._setting}.") from None
 
 
-def _backend_at(address: str, lock_seconds: int) -> Backend:
+def _backend_at(address: str, lock_seconds: int, setting: str) -> Backend:
     with suppress(ArgumentError, ValueError):
         url = make_url(address)
         kind = url.drivername.lower().partition("+")[0]
@@ -152,6 +155,6 @@ def _backend_at(address: str, lock_seconds: int) -> Backend:
 
             return Postgresql(url, lock_seconds)
     raise StoreError(
-        f"{DATABASE_VARIABLE} is not valid: use sqlite:///PATH or postgresql://USER:PASSWORD@HOST/DATABASE, "
+        f"{setting} is not valid: use sqlite:///PATH or postgresql://USER:PASSWORD@HOST/DATABASE, "
         "and percent-encode any @ or / in the password."
     )

@@ -23,6 +23,7 @@ _WRONG_SETTING = ("28", "3D", "3F", "42")
 class Postgresql:
     def __init__(self, url: URL, lock_seconds: int) -> None:
         self.name = f"{url.host or 'localhost'}/{url.database}"
+        self.location: object = self.name, url.port or 5432, dict(url.query)
         url = url.set(drivername="postgresql+psycopg")
         self.engine = create_engine(url, creator=self._connect, pool_pre_ping=True, max_overflow=-1)
         self._options: dict[str, Any] = {**self.engine.dialect.create_connect_args(url)[1], **_OPTIONS}

@@ -30,6 +30,7 @@ class Sqlite:
     def __init__(self, url: URL, lock_seconds: int) -> None:
         self._file, self._lock_seconds = Path(url.database or "").expanduser(), lock_seconds
         self.name = str(self._file)
+        self.location: object = self._file.resolve()
         self.engine = create_engine(
             url.set(drivername="sqlite", database=self.name),
             connect_args={"timeout": lock_seconds, "isolation_level": None},

@@ -1,8 +1,11 @@
 """What a stranger may say. These checks need nothing but the line itself."""
 
+import json
 from collections.abc import Collection
 from datetime import date, timedelta
 from typing import Literal, NamedTuple, TypeAlias
+
+from pydantic_core import from_json
 
 from strata_events import DecodingError, Envelope, decode, read_envelope
 from strata_events.contract import SessionCompleted
@@ -10,7 +13,6 @@ from strata_events.envelope import ID_HEADERS
 from strata_rules import GAME_ID
 from strata_rules.rulesets import RULESETS
 from strata_stats.ingest.verify import UNKNOWN_STAGE, verify
-from strata_stats.maintenance.records import parse_line
 from strata_stats.store.players.players import Player, hash_id
 
 SHORTEST_ID = 20
@@ -38,7 +40,7 @@ def admit(line: bytes, games: Collection[str], today: date) -> tuple[str | None,
     """The line's message id if it has one, and its claim or the reason why it has none."""
     message_id = None
     try:
-        envelope = read_envelope(parse_line(line.decode(errors="surrogateescape")))
+        envelope = read_envelope(_parse(line))
         message_id = envelope.message_id
         if envelope.headers.get("type") != SessionCompleted.type_name:
             return message_id, _refused(f"This server takes only the type {SessionCompleted.type_name}.")
@@ -51,6 +53,18 @@ def admit(line: bytes, games: Collection[str], today: date) -> tuple[str | None,
     headers = {name: value for name in ("type", *ID_HEADERS) if (value := envelope.id_in(name))}
     envelope = Envelope(envelope.body, headers | {"message_id": message_id})
     return message_id, Claim(envelope, Player(hash_id(event.player_id or ""), event.game_id))
+
+
+def _parse(line: bytes) -> object:
+    try:
+        return from_json(line, cache_strings="keys")
+    except ValueError:
+        # A body that is not UTF-8 is written with lone surrogates, which only the slower parser takes.
+        try:
+            return json.loads(line.decode("utf-8-sig", errors="surrogateescape"))
+        except (ValueError, RecursionError) as error:
+            cause = getattr(error, "msg", "nested too deeply, or a number too long")
+            raise DecodingError("not-json", f"Not JSON ({cause})") from None
 
 
 def _check_names(event: SessionCompleted, message_id: str | None, games: Collection[str]) -> Answer | None:

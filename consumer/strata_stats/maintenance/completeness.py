@@ -1,0 +1,91 @@
+"""An export's first and last lines, by which an import knows that it has the whole of one.
+
+The first line counts what follows, so even an export that was cut short says how much of it is missing.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any, Literal, TypeAlias
+
+from strata_events import Envelope, write_line
+from strata_events.contract import SessionCompleted
+from strata_stats.maintenance.records import Pruned
+
+Part: TypeAlias = Literal["sessions", "prunedSessions", "deadLetters", "otherRecords"]
+
+_START, _END = "strata.export.start.v1", "strata.export.end.v1"
+_WORDS: dict[Part, str] = {
+    "sessions": "sessions",
+    "prunedSessions": "pruned sessions",
+    "deadLetters": "dead letters",
+    "otherRecords": "other records, such as erasures",
+}
+
+
+def start_line(counts: Mapping[Part, int]) -> str:
+    return write_line(Envelope(json.dumps(counts).encode(), {"type": _START}))
+
+
+def end_line() -> str:
+    return write_line(Envelope(b"{}", {"type": _END}))
+
+
+class Completeness:
+    """It follows a file, which may hold several exports, and events that belong to none."""
+
+    def __init__(self) -> None:
+        self.has_export = False
+        self.has_unmarked_export = False
+        """Releases before these lines wrote times of arrival too, but nothing that shows where they end."""
+        self._announced: dict[str, Any] | None = None
+        self._seen = Counter[Part]()
+        self._gaps: list[str] = []
+
+    @property
+    def is_inside_export(self) -> bool:
+        return self._announced is not None
+
+    def follow(self, line: dict[str, Any]) -> bool:
+        """Take note of an envelope's line, and say whether it only starts or ends an export."""
+        kind = headers.get("type") if isinstance(headers := line.get("headers"), dict) else None
+        if "deadLetter" in line or kind not in (_START, _END):
+            if self.is_inside_export:
+                self._seen[_part_of(line, kind)] += 1
+            elif "receivedAt" in line and "reason" not in line:  # With a reason, it is a mended letter.
+                self.has_unmarked_export = True
+            return False
+        if kind == _END and not self.is_inside_export:
+            self._gaps.append("its first line is missing, and perhaps much more")
+        self._close(has_end=kind == _END)
+        if kind == _START:
+            self._announced = counts if isinstance(counts := line.get("body"), dict) else {}
+        self.has_export = True
+        return True
+
+    def gaps(self) -> list[str]:
+        """What each incomplete export lacks. Ask at the end of the file."""
+        self._close(has_end=False)
+        return self._gaps
+
+    def _close(self, has_end: bool) -> None:
+        if self._announced is None:
+            return
+        missing = [
+            f"{count - self._seen[part]:,} of its {count:,} {words}"
+            for part, words in _WORDS.items()
+            if isinstance(count := self._announced.get(part), int) and count > self._seen[part]
+        ]
+        if missing or not has_end:
+            self._gaps.append(
+                f"it lacks {', and '.join(missing if has_end else [*missing, 'its last line'])}"
+            )
+        self._announced, self._seen = None, Counter()
+
+
+def _part_of(line: dict[str, Any], kind: object) -> Part:
+    if "deadLetter" in line:
+        return "deadLetters"
+    if kind == SessionCompleted.type_name:
+        return "sessions"
+    return "prunedSessions" if kind == Pruned.type_name else "otherRecords"

@@ -1,0 +1,178 @@
+"""Writing a line of an export, and reading whatever a value in an imported file holds.
+
+A line is an envelope, as in `strata-relay events --json`. A session has its time of arrival beside it, and a
+dead letter its reason too. Sessions and `records` are signed if there is a signing secret.
+"""
+
+import hashlib
+import json
+from collections import Counter
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Annotated, Any, TypeAlias
+from uuid import UUID
+
+from pydantic import Field, ValidationError
+
+from strata_events import DecodingError, Envelope, Received, Signer, read_envelope, read_json, write_line
+from strata_events.contract import SessionCompleted, read_instant, read_stored
+from strata_events.json_values import JsonValue
+from strata_events.lines import is_envelope
+from strata_stats import times
+from strata_stats.ingest.examine import Accepted, Arrival, examine
+from strata_stats.ingest.verify import verify
+from strata_stats.maintenance.records import (
+    ERASURE_IN_EVERY_GAME,
+    KINDS,
+    Body,
+    Erasure,
+    Pruned,
+    Record,
+    Sha256,
+    Word,
+)
+from strata_stats.store.dead_letters import DeadLetter, Original, Source
+from strata_stats.store.rows import Session
+
+Content: TypeAlias = Arrival | Record | Pruned
+
+_MODELS: dict[str, type[Record | Pruned]] = {
+    **{kind.type_name: kind for kind in KINDS},
+    Pruned.type_name: Pruned,
+    ERASURE_IN_EVERY_GAME: Erasure,
+}
+
+
+class _LetterNotes(Body):
+    kind: Word | None = None
+    source: Source | None = None
+    whole_length: Annotated[int, Field(ge=0, le=2**62)] | None = None
+    whole_sha256: Sha256 | None = None
+    player_hash: Sha256 | None = None
+
+
+def session_line(session: Session, signer: Signer | None) -> str:
+    details = session.details
+    ids = {
+        "message_id": details.message_id,
+        "correlation_id": details.correlation_id,
+        "causation_id": details.causation_id,
+    }
+    headers = {"type": SessionCompleted.type_name} | {name: value for name, value in ids.items() if value}
+    received_at = times.from_ms(session.facts.received_ms).isoformat()
+    return write_line(_signed(Envelope(details.body, headers), signer), receivedAt=received_at)
+
+
+def letter_line(letter: DeadLetter) -> str:
+    """It is never signed, because it may be dead for want of a signature."""
+    length, sha256, player_hash = letter.original or (None, None, None)
+    notes = _LetterNotes(
+        kind=letter.kind,
+        source=letter.source,
+        whole_length=length,
+        whole_sha256=sha256,
+        player_hash=player_hash,
+    )
+    extras = notes.model_dump(by_alias=True, exclude_none=True)
+    return write_line(
+        letter.envelope, receivedAt=letter.received_at.isoformat(), deadLetter=letter.reason, **extras
+    )
+
+
+def record_line(record: Record | Pruned, signer: Signer | None) -> str:
+    return write_line(_signed(record.envelope(), signer), with_body=isinstance(record, Record))
+
+
+def envelope_fields(value: JsonValue) -> dict[str, Any]:
+    """A plain body has none, whatever its own fields are called."""
+    return value.parsed if is_envelope(value.parsed) else {}
+
+
+def record_kind_of(line: dict[str, Any]) -> type[Record | Pruned] | None:
+    is_message = isinstance(headers := line.get("headers"), dict) and "deadLetter" not in line
+    return _MODELS.get(str(headers.get("type"))) if is_message and headers else None
+
+
+class LineReader:
+    """It reads the values of one file, in their order."""
+
+    def __init__(self, signer: Signer | None) -> None:
+        self._signer = signer
+        self._copies = Counter[bytes]()
+
+    def read(self, value: JsonValue, now: datetime) -> Content:
+        """Raises `DecodingError` if the value is no message."""
+        if value.problem:
+            raise DecodingError("not-json", f"Not JSON ({value.problem})")
+        if not isinstance(value.parsed, dict):
+            raise DecodingError("not-envelope", "This is not an event, which is a JSON object")
+        line = envelope_fields(value)
+        envelope = read_envelope(line) if line else Envelope(value.text.encode(errors="surrogateescape"), {})
+        received_at = _received_at(line, now)
+        try:
+            if "deadLetter" in line:  # It stays dead until someone retries it.
+                return _read_letter(line, envelope, received_at)
+            if model := record_kind_of(line):
+                body = (self._signer.verify(envelope) if self._signer else envelope).body
+                is_bare_hash = envelope.headers["type"] == ERASURE_IN_EVERY_GAME
+                return model.model_validate_json(b'{"playerHash":%b}' % body if is_bare_hash else body)
+        except ValidationError as error:
+            field = ".".join(map(str, error.errors()[0]["loc"])) or "The body"
+            raise DecodingError("not-envelope", f"{field} is not as `export` wrote it") from None
+        if not ("type" in envelope.headers and envelope.message_id):
+            envelope = self._with_missing_headers(envelope)
+        arrival = examine(envelope, received_at, self._signer, "file")
+        return _as_once_accepted(arrival) if "receivedAt" in line else arrival
+
+    def _with_missing_headers(self, envelope: Envelope) -> Envelope:
+        headers = dict(envelope.headers)
+        if envelope.body.lstrip().startswith(b"{"):  # Any other body is better explained with no type.
+            headers.setdefault("type", SessionCompleted.type_name)
+        headers["message_id"] = envelope.message_id or self._id_for(envelope.body)
+        return envelope._replace(headers=headers)
+
+    def _id_for(self, body: bytes) -> str:
+        """It comes from the fields, so that importing an event again, however it is spelt, adds nothing."""
+        fields = None
+        with suppress(DecodingError):
+            body = json.dumps(fields := read_json(body), sort_keys=True).encode()
+        digest = hashlib.sha256(body).digest()
+        # Two games can be alike in every field, and only a sessionId says that they are one.
+        if isinstance(fields, dict) and not fields.get("sessionId"):
+            self._copies[digest] += 1
+            digest = hashlib.sha256(b"%b %d" % (digest, self._copies[digest])).digest()
+        return str(UUID(bytes=digest[:16]))
+
+
+def _as_once_accepted(arrival: Arrival) -> Arrival:
+    """An export may hold a session that an earlier release accepted, and that the queue now would not."""
+    if isinstance(arrival, DeadLetter) and arrival.kind == "schema":
+        envelope, received_at = arrival.envelope, arrival.received_at
+        with suppress(DecodingError):
+            event = read_stored(envelope.body)
+            flow = envelope.id_in("correlation_id"), envelope.id_in("causation_id")
+            received = Received(event, envelope.body, envelope.message_id or "", *flow)
+            return Accepted(envelope, received_at, "file", received, verify(event, received_at.date()))
+    return arrival
+
+
+def _read_letter(line: dict[str, Any], envelope: Envelope, received_at: datetime) -> DeadLetter:
+    notes = _LetterNotes.model_validate(line)
+    original = (
+        Original(notes.whole_length or 0, notes.whole_sha256, notes.player_hash)
+        if notes.whole_sha256
+        else None
+    )
+    return DeadLetter(envelope, received_at, str(line["deadLetter"]), notes.kind, notes.source, original)
+
+
+def _received_at(line: dict[str, Any], now: datetime) -> datetime:
+    try:
+        claimed = read_instant(line.get("receivedAt"))
+    except ValueError as error:
+        raise DecodingError("not-envelope", f"receivedAt {error}") from None
+    return min(now, claimed.astimezone(UTC)) if isinstance(claimed, datetime) else now
+
+
+def _signed(envelope: Envelope, signer: Signer | None) -> Envelope:
+    return signer.sign(envelope) if signer else envelope

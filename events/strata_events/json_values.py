@@ -1,0 +1,107 @@
+"""The values in a file of JSON, read as a stream: one value, an array of them, or JSON Lines."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import IO, Any, NamedTuple
+
+LONGEST_VALUE = 128 * 1024 * 1024
+"""In characters. It has room for RabbitMQ 4's largest message, of 16 MiB, with every byte escaped."""
+
+_CHUNK = 64 * 1024
+_DECODER = json.JSONDecoder()
+# Files that were joined with `cat` have byte-order marks inside.
+_SPACE = re.compile(r"[\s\N{BYTE ORDER MARK}]*")
+_LINE_WITH_A_VALUE = re.compile(r"\n(?=[ \t\N{BYTE ORDER MARK}]*\{|\[)")
+
+
+class JsonValue(NamedTuple):
+    line: int
+    text: str
+    parsed: Any = None
+    problem: str | None = None
+    """It is set if the text is not JSON. The text then runs on to the next line that begins a value."""
+
+
+def read_values(file: IO[str]) -> Iterator[JsonValue]:
+    """Each top-level value, or each item of a top-level array. A fault spoils no other value."""
+    reader, is_in_broken_array = _Reader(file), False
+    while first := reader.peek():
+        if first == "[":
+            for value in _items(reader):
+                is_in_broken_array |= value.problem is not None
+                yield value
+        elif is_in_broken_array and first in ",]":
+            reader.take(1)
+        else:
+            yield reader.value()
+
+
+def _items(reader: "_Reader") -> Iterator[JsonValue]:
+    """It stops at the first fault."""
+    reader.take(1)
+    if reader.peek() != "]":
+        while True:
+            yield (item := reader.value())
+            if item.problem:
+                return
+            if reader.peek() != ",":
+                break
+            reader.take(1)
+    if reader.peek() == "]":
+        reader.take(1)
+    else:
+        yield JsonValue(reader.line, "", problem="Expecting ',' or ']'")
+
+
+class _Reader:
+    def __init__(self, file: IO[str]) -> None:
+        self._file, self._text, self._at, self.line = file, "", 0, 1
+
+    def peek(self) -> str:
+        """Pass over any space, and return the next character. At the end of the file there is none."""
+        while True:
+            if space := _SPACE.match(self._text, self._at):
+                self.take(space.end() - self._at)
+            if self._at < len(self._text) or not self._read_more():
+                return self._text[self._at : self._at + 1]
+
+    def take(self, length: int) -> str:
+        taken = self._text[self._at : self._at + length]
+        self._at, self.line = self._at + length, self.line + taken.count("\n")
+        return taken
+
+    def value(self) -> JsonValue:
+        self.peek()
+        while True:
+            try:
+                parsed, end = _DECODER.raw_decode(self._text, self._at)
+            except json.JSONDecodeError as error:
+                # Only a fault on the last line that has been read can come from the rest being unread.
+                if self._text.find("\n", error.pos) < 0 and self._read_more():
+                    continue
+                if len(self._text) - self._at >= LONGEST_VALUE:
+                    return self._fault(self.line, f"longer than {LONGEST_VALUE >> 20} MiB")
+                # A line that stops short is only noticed where the next one begins.
+                before = self._text[self._at : error.pos]
+                before = before.rstrip() if error.colno == 1 else before
+                return self._fault(self.line + before.count("\n"), error.msg.removesuffix(" at"))
+            except (ValueError, RecursionError):
+                return self._fault(self.line, "nested too deeply, or a number with thousands of digits")
+            # A bare number may go on in the part that is unread.
+            if end < len(self._text) or isinstance(parsed, dict) or not self._read_more():
+                return JsonValue(self.line, self.take(end - self._at), parsed)
+
+    def _fault(self, line: int, problem: str) -> JsonValue:
+        while not (onward := _LINE_WITH_A_VALUE.search(self._text, self._at)) and self._read_more():
+            pass
+        end = onward.end() if onward else len(self._text)
+        return JsonValue(line, self.take(end - self._at).strip(), problem=problem)
+
+    def _read_more(self) -> bool:
+        """It doubles what is in hand, so a long value is parsed only a few times."""
+        in_hand = len(self._text) - self._at
+        if in_hand >= LONGEST_VALUE or not (more := self._file.read(max(_CHUNK, in_hand))):
+            return False
+        self._text, self._at = self._text[self._at :] + more, 0
+        return True

@@ -1,0 +1,72 @@
+"""`import` takes whatever `validate` takes."""
+
+import json
+import random
+
+import pytest
+from click.testing import CliRunner
+
+from strata_events import write_line
+from strata_events.cli import main
+from tests.support.messages import SIX, envelope
+
+SHAPES = {
+    "lines": lambda events: "\n".join(map(json.dumps, events)),
+    "array": json.dumps,
+    "indented array": lambda events: json.dumps(events, indent=2, sort_keys=True),
+    "array with an item on each line": lambda events: "[\n" + ",\n".join(map(json.dumps, events)) + "\n]\n",
+    "indented objects": lambda events: "\n".join(json.dumps(each, indent="\t") for each in events),
+    "an array on each line": lambda events: f"{json.dumps(events[:9])}\n[]\n{json.dumps(events[9:])}",
+    "envelopes with no headers": lambda events: json.dumps(
+        [{"headers": {}, "body": each} for each in events]
+    ),
+}
+
+
+def five_hundred():
+    """Many are alike in every field, as the events of a game that sends only the six can be."""
+    chance = random.Random(6)
+    return [
+        SIX | {"stage": chance.randint(1, 5), "outcome": chance.choice(["won", "failed"])} | extra
+        for extra in [{}, {"playerId": "Zoë", "state": "withheld", "deadLetter": 1, "receivedAt": "x"}] * 250
+    ]
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_plain_bodies_are_stored_once_in_any_shape_that_validates(stats, shape):
+    text = SHAPES[shape](events := five_hundred())
+    schema = "strata_events.contract:SessionCompleted"
+    assert "500 valid" in CliRunner().invoke(main, ["validate", "--schema", schema, "-"], text).stdout
+    assert stats("import", "-", stdin=text).stdout.startswith("500 stored, 0 duplicate, 0 dead")
+    again = SHAPES["lines"]([*reversed(events), SIX])
+    assert stats("import", "-", stdin=again).stdout.startswith("1 stored, 500 duplicate, 0 dead")
+    wins = 1 + sum(each["outcome"] == "won" for each in events)
+    assert stats.report().items() > {"sessions": 501, "won": wins, "deadLetters": 0}.items()
+
+
+def test_a_session_id_makes_copies_one_game_however_they_came(database, stats):
+    stats.store(envelope(sessionId="queued"))
+    events = [SIX | {"sessionId": each} for each in ("queued", "new", "new")]
+    assert stats("import", "-", stdin=json.dumps(events)).stdout.startswith("1 stored, 2 duplicate")
+    assert stats("import", "-", stdin=stats("export").stdout).stdout.startswith("0 stored, 2 duplicate")
+
+
+def test_a_bad_item_is_named_by_its_line_and_holds_up_no_other(stats):
+    items = [json.dumps(SIX | {"seed": seed}) for seed in range(4)]
+    items[1:3] = json.dumps(SIX | {"stage": 0}), "{'seed': 2}"
+    for _ in range(2):
+        done = stats("import", "-", stdin="[\n  " + ",\n  ".join(items) + "\n]", status=1)
+    assert [line.split(": ")[0] for line in done.stderr.splitlines()] == ["line 3", "line 4"]
+    assert ("stage" in done.stderr, stats.report()["sessions"]) == (True, 2)
+    assert [letter["kind"] for letter in stats.letters()] == ["schema", "unreadable-line"]
+
+
+def test_an_array_that_was_cut_short_fails(stats):
+    done = stats("import", "-", stdin=json.dumps([SIX, SIX])[:-1], status=1)
+    assert ("']'" in done.stderr, stats.report()["sessions"], stats.letters()) == (True, 2, [])
+
+
+def test_a_plain_body_does_not_get_round_the_signing_secret(stats):
+    text = f"{json.dumps(SIX)}\n{write_line(envelope(headers={'message_id': None}))}"
+    assert "0 stored" in stats("import", "-", stdin=text, status=1, STRATA_SIGNING_SECRET="s").stdout
+    assert {letter["kind"] for letter in stats.letters()} == {"signature"}
