@@ -1,6 +1,7 @@
 """The campaign: chapters of four boards, each bringing one idea that its boards need.
 
 A board is only its code. Events name a board by its place in this list, so new chapters go at the end.
+To replace a board, give its place one of newer rules, and add its code to `_REPLACED`.
 """
 
 from functools import cache
@@ -8,7 +9,7 @@ from typing import NamedTuple
 
 from strata_rules.codes import parse_code
 from strata_rules.errors import NoSuchBoardError
-from strata_rules.puzzle import Deal, Puzzle
+from strata_rules.puzzle import Deal
 from strata_rules.rulesets import read_code, ruleset
 
 
@@ -71,32 +72,51 @@ CHAPTERS = (
         "Overshoot",
         "Sometimes a pulse must push a column of the link past resonant. "
         "Further pulses bring it round again.",
-        ("2G1CD-DKKG1", "2G1MR-YGJFY", "221MP-PTCJZ", "221VB-HFAJE"),
+        ("320VM-YHKET", "320NJ-EVHWS", "321VB-S0H2H", "321FA-E897N"),
     ),
     Chapter(
         "Differences",
         "When two columns of the link share every pulse but one, "
         "that one must make up the difference between their needs.",
-        ("2H1T7-KBGK1", "2H0T8-7HGGC", "231R9-D2FCE", "2313G-FMP9C"),
+        ("33122-Y7REE", "2H0T8-7HGGC", "331Z2-N9DJZ", "331RZ-2BNBG"),
     ),
     Chapter(
         "Budgets",
         "Add up the needs of columns that no pulse can share. "
         "If they come to par, no pulse can go anywhere else.",
-        ("2J13A-1JZH8", "2J1NC-4QNK0", "24067-VY74H", "241FD-QFFE1"),
+        ("340AE-H1A0Z", "2J1NC-4QNK0", "340JV-V0KJC", "3402P-29AG5"),
     ),
     Chapter(
         "Choosing a Route",
         "When there are two ways, count what one of them would cost. "
         "If par cannot pay for it, take the other.",
-        ("2J10J-RSAYT", "240Q1-X0XAB", "2K0RQ-8FJ4B", "2K0JY-SWSKY"),
+        ("3402Z-4D687", "340WB-S616A", "350K1-3D8SX", "351MG-KDMJ1"),
     ),
     Chapter(
         "Summit",
         "These boards bring nothing new, and need everything that you have learnt.",
-        ("241N6-70NNJ", "260YK-G27MH", "250YK-G27VR", "251F1-V97SG"),
+        ("36134-7V2BS", "260YK-G27MH", "250YK-G27VR", "251F1-V97SG"),
     ),
 )
+
+_REPLACED = {
+    "2G1CD-DKKG1": 25,
+    "2G1MR-YGJFY": 26,
+    "221MP-PTCJZ": 27,
+    "221VB-HFAJE": 28,
+    "2H1T7-KBGK1": 29,
+    "231R9-D2FCE": 31,
+    "2313G-FMP9C": 32,
+    "2J13A-1JZH8": 33,
+    "24067-VY74H": 35,
+    "241FD-QFFE1": 36,
+    "2J10J-RSAYT": 37,
+    "240Q1-X0XAB": 38,
+    "2K0RQ-8FJ4B": 39,
+    "2K0JY-SWSKY": 40,
+    "241N6-70NNJ": 41,
+}
+"""Boards that earlier releases had in these places. The stars won on one still count for its place."""
 
 _TIPS = {
     1: "Light a path from the gold crystal to the blue one.",
@@ -126,6 +146,12 @@ def deal_of(number: int) -> Deal:
     return ruleset(puzzle.rules).rate(puzzle)
 
 
-def number_of(puzzle: Puzzle) -> int | None:
-    code = puzzle.code
-    return next((board.number for board in BOARDS if board.code == code), None)
+def number_of(rules: int, stage_number: int, seed: int) -> int | None:
+    """The place that this board has in the campaign, or had before it was replaced."""
+    return _numbers().get((rules, stage_number, seed))
+
+
+@cache
+def _numbers() -> dict[tuple[int, int, int], int]:
+    places = _REPLACED | {board.code: board.number for board in BOARDS}
+    return {parse_code(code): number for code, number in places.items()}

@@ -238,6 +238,27 @@ def test_the_campaign_remembers_the_best_of_each_board_and_offers_the_first_not_
     assert dealing_after(Setup.for_campaign(len(campaign.BOARDS))) is None
 
 
+def test_stars_won_on_a_replaced_board_keep_their_place_and_its_events_have_other_rules(game):
+    old = Setup.from_text("2G1CD-DKKG1")._replace(mode="stage", campaign_board=25)
+    new = Setup.for_campaign(25)
+    win(game, old)
+    assert game.record().progress.stars == {25: 3}
+    assert (old.name, dealt(dealing_after(old)).campaign_board) == (new.name, 26)
+    act(game, game.begin(new), f"hint {winning_moves(new)}")
+    assert game.record().progress.stars == {25: 3}
+    assert [(body["campaignBoard"], body["rulesVersion"]) for body in bodies(game.saves)] == [
+        (25, 2),
+        (25, 3),
+    ]
+
+
+def test_a_streak_carries_over_into_rules_3(game):
+    for day in (10, 11):
+        game.clock = lambda day=day: NOON.replace(month=1, day=day)
+        win(game, Setup.for_day(game.today))
+    assert ([body["rulesVersion"] for body in bodies(game.saves)], game.record().streak) == ([2, 3], 2)
+
+
 def test_events_and_the_record_tell_campaign_endless_and_classic_games_apart(game):
     endless = dealt(dealing_after(Setup.for_grade(2)))
     for setup in (Setup.for_campaign(1), endless, dealt(dealing_after(Setup.for_stage(2)))):

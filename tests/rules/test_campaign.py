@@ -1,10 +1,11 @@
 import pytest
 
 from strata_rules import campaign
+from strata_rules.codes import parse_code
 from strata_rules.errors import NoSuchBoardError
 from strata_rules.grid import CROSSES, bitboard
 from strata_rules.pulse import positions
-from strata_rules.rulesets import CLASSIC
+from strata_rules.solving import bots
 from strata_rules.solving.exact import solve
 from strata_rules.solving.reasoning import explain
 from strata_rules.solving.techniques import Technique
@@ -50,12 +51,19 @@ def test_each_board_has_one_win_that_needs_its_chapters_idea_and_no_later_one(en
     earlier = list(IDEAS)[: list(IDEAS).index(entry.chapter.name) + 1]
     assert not played.board.glass or "Glass" in earlier
     assert not played.board.beacons or "Beacons" in earlier
-    assert campaign.number_of(played.deal.puzzle) == entry.number
+    assert campaign.number_of(*parse_code(entry.code)) == entry.number
+
+
+@pytest.mark.parametrize("entry", campaign.BOARDS[24:], ids=lambda entry: entry.code)
+def test_from_the_overshoot_chapter_on_no_bot_makes_par_in_more_than_a_quarter_of_its_games(entry):
+    played = Played(entry.number)
+    for name, bot in bots.BOTS.items():
+        assert sum(bots.finds(bot, played.board, played.win, luck) for luck in range(200, 212)) <= 3, name
 
 
 def test_there_are_forty_boards_or_more_and_nothing_beyond_them():
     assert len(campaign.BOARDS) >= 40
-    assert campaign.number_of(CLASSIC.build(1, 1)) is None
+    assert campaign.number_of(1, 1, 1) is None
     for number in (0, len(campaign.BOARDS) + 1):
-        with pytest.raises(NoSuchBoardError, match="choose one from 1"):
+        with pytest.raises(NoSuchBoardError, match=f"board {number}:"):
             campaign.deal_of(number)

@@ -7,7 +7,6 @@ from typing import NamedTuple, TypeVar
 
 from strata_game.play.session import Session
 from strata_rules import campaign
-from strata_rules.codes import parse_code
 from strata_rules.rulesets import CLASSIC, GRADED
 
 Key = TypeVar("Key")
@@ -107,9 +106,8 @@ def record_of(results: Collection[Results], today: date) -> Record:
     others = [each for each in results if not each.daily_date and each.campaign_seed is None]
     classic = [each for each in others if each.rules == CLASSIC.version]
     # A campaign board is known by its code, so progress survives a change in the campaign's order.
-    numbers = {parse_code(board.code): board.number for board in campaign.BOARDS}
     by_board = (
-        (numbers.get((each.rules, each.stage, each.campaign_seed or 0)), each) for each in in_campaign
+        (campaign.number_of(each.rules, each.stage, each.campaign_seed or 0), each) for each in in_campaign
     )
     # A streak goes by dates alone, so it carries over from one version of the rules to the next.
     streak, best_streak = streaks(

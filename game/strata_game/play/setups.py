@@ -127,7 +127,9 @@ class Setup(NamedTuple):
         if self.daily_date:
             theme = self._rules.theme(self.daily_date)
             return theme.name, theme.caption
-        if self.campaign_board and (number := campaign.number_of(self.puzzle)):
+        if self.campaign_board and (
+            number := campaign.number_of(self.puzzle.rules, stage.number, self.puzzle.seed)
+        ):
             board = campaign.BOARDS[number - 1]
             return board.chapter.name, board.tip or board.chapter.idea
         if self.grade:

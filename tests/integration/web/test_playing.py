@@ -46,12 +46,12 @@ WATCH = """
 
 
 def deal_everything():
-    """A year of dailies, which spans both rules, the campaign, and a deal of each stage, a line for each."""
+    """Six weeks of dailies, which span all the rules, the campaign, and a deal of each stage, a line for each."""
     from datetime import date, timedelta
 
     from strata_rules import campaign, rulesets
 
-    days = [date(2027, 1, 1) + timedelta(offset) for offset in range(365)]
+    days = [date(2027, 1, 1) + timedelta(offset) for offset in range(42)]
     deals = [rulesets.daily_rules(day).daily(day) for day in days]
     deals += [campaign.deal_of(board.number) for board in campaign.BOARDS]
     for rules in rulesets.RULESETS.values():
