@@ -1,7 +1,9 @@
 """The one place that turns the settings into the program's parts."""
 
 import logging
+import math
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from typing import TYPE_CHECKING, TypeAlias
 
 from strata_events import DSN_VARIABLE, Dsn, Signer
@@ -17,6 +19,9 @@ if TYPE_CHECKING:
 ShowProgress: TypeAlias = Callable[[str, Iterator[int], int | None], None]
 """Runs a long job and shows how it goes. It takes a label, the job's batches, and their total if known."""
 
+ANSWER_SECONDS = 7
+"""The consumer and the public listener take a database that is silent for this long to be away."""
+
 
 class Service:
     """Nothing is opened until it is asked for."""
@@ -30,10 +35,19 @@ class Service:
         for database in self._databases:
             database.close()
 
-    def database(self, lock_seconds: int = 30) -> Database:
+    def database(self, lock_seconds: int = 30, answer_seconds: float = math.inf) -> Database:
         """The store as it is, which may be missing, out of date or out of reach."""
-        self._databases.append(Database(self.settings.database_url, lock_seconds))
+        address = self.settings.database_url
+        self._databases.append(Database(address, lock_seconds=lock_seconds, answer_seconds=answer_seconds))
         return self._databases[-1]
+
+    def database_for_players(self) -> Database:
+        """A player's request gives up soon, and is made again later."""
+        return self.database(lock_seconds=5, answer_seconds=ANSWER_SECONDS)
+
+    def database_for_pages(self) -> Database:
+        """A search of a large store takes a while, and its reader is willing to wait."""
+        return self.database(answer_seconds=30)
 
     def open_store(self, *, create: bool = False) -> Database:
         """The store, upgraded if an earlier release wrote it."""
@@ -64,12 +78,17 @@ class Service:
         from strata_stats.ingest.monitor import Monitor
 
         logging.getLogger("amqp").setLevel(logging.ERROR)  # Its warnings are routine, and are not JSON.
-        database = self.database()
-        monitor = Monitor(prepare=lambda monitor: _prepare_for_events(database, monitor.show_progress))
         # A batch gives up on a lock quickly, so that the worker can say that it waits, or stop if told to.
-        return consumer(
-            self.settings.broker_dsn, self.database(lock_seconds=1), self.signer, monitor
-        ), monitor
+        for_batches = self.database(lock_seconds=1, answer_seconds=ANSWER_SECONDS)
+
+        def prepare(monitor: Monitor) -> None:
+            # An upgrade can have no deadline, so it begins only once the database has answered.
+            for_batches.revision()
+            with closing(Database(self.settings.database_url)) as database:
+                _prepare_for_events(database, monitor.show_progress)
+
+        monitor = Monitor(prepare)
+        return consumer(self.settings.broker_dsn, for_batches, self.signer, monitor), monitor
 
 
 def _prepare_for_events(database: Database, show_progress: ShowProgress) -> None:

@@ -119,3 +119,21 @@ def test_the_view_gives_every_field_and_a_games_own(database):
     moves = json.loads(full["moves"]) if isinstance(full["moves"], str) else full["moves"]
     assert moves == json.loads(win.body)["moves"]
     assert (bare["moves"], bare["started_at"], bare["daily_date"], bare["biome"]) == (None,) * 4
+
+
+def test_a_store_that_sqlalchemy_2_0_misplaced_is_not_passed_over_for_an_empty_one(stats, tmp_path):
+    home, misplaced = tmp_path / "Application Support", tmp_path / "Application%20Support"
+    misplaced.mkdir()
+    shutil.copy(ROOT / "tests/formats/statistics-0002.sqlite3", misplaced / "statistics.sqlite3")
+    for command in ("import -", "report"):
+        said = stats(*command.split(), stdin="{}", status=1, STRATA_HOME=str(home)).stderr
+        assert (str(misplaced) in said, str(home) in said, home.exists()) == (True, True, False)
+    where_it_lies = f"sqlite:///{misplaced}/statistics.sqlite3".replace("%", "%25")
+    assert stats.report(STRATA_DATABASE_URL=where_it_lies)["sessions"] == 5
+    misplaced.rename(home)
+    assert stats.report(STRATA_HOME=str(home))["sessions"] == 5
+
+
+def test_a_home_with_a_space_holds_its_own_store(stats, tmp_path):
+    stats.store(envelope(), STRATA_HOME=str(home := tmp_path / "Application Support/50% é?"))
+    assert list(tmp_path.rglob("*.sqlite3")) == [home / "statistics.sqlite3"]

@@ -6,7 +6,7 @@ import signal
 import subprocess
 import tempfile
 import uuid
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -63,6 +63,21 @@ class Cluster:
                 process.kill()
         self.process.wait()
         eventually(lambda: all(map(_has_ended, children)))
+
+    @contextmanager
+    def frozen(self):
+        """Its ports stay open and its kernel answers, as when its machine is swapping or its disk hangs."""
+        self.process.suspend()
+        children = self.process.children(recursive=True)
+        try:
+            for process in children:
+                with suppress(psutil.NoSuchProcess):
+                    process.suspend()
+            yield
+        finally:
+            for process in [*children, self.process]:
+                with suppress(psutil.NoSuchProcess):
+                    process.resume()
 
     def remove(self):
         self.process.send_signal(signal.SIGINT)  # A fast shutdown, which gives back its shared memory.

@@ -107,8 +107,7 @@ def listening(
     from strata_stats.web.server import serving
 
     with closing(service.sender()) as sender:
-        # A player's request gives up on a locked store soon, and is made again later.
-        app = create_app(service.database(lock_seconds=5), sender, Policy(**policy), warn)
+        app = create_app(service.database_for_players(), sender, Policy(**policy), warn)
         with serving(app, public_host, public_port, "--public-port or --public-host") as address:
             tell(f"The public listener is at {address}")
             yield

@@ -50,10 +50,10 @@ def serve(
     from strata_stats.web.server import serving
 
     token = required_token(service.settings.dashboard_token, host, published_on_loopback)
-    # A consumer prepares the store itself, and waits for a database that is not up yet.
-    database = service.database() if consuming else service.open_store(create=True)
+    if not consuming:  # A consumer prepares the store itself, and waits for a database that is not up yet.
+        service.open_store(create=True).close()
     worker, monitor = service.consumer() if consuming else (None, None)
-    dashboard = create_app(database, token=token, monitor=monitor)
+    dashboard = create_app(service.database_for_pages(), token=token, monitor=monitor)
     warn = monitor.listener_warns if monitor else tell
     with listening(service, warn, **public), serving(dashboard, host, port) as address:
         tell(f"The dashboard is at {address}")

@@ -1,5 +1,6 @@
 """Opening the store, and taking turns at it."""
 
+import math
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -26,9 +27,24 @@ Exclusive = NewType("Exclusive", Connection)
 class Database:
     """Every method raises a `StoreError` in place of the driver's errors."""
 
-    def __init__(self, address: str, lock_seconds: int = 30, *, setting: str = DATABASE_VARIABLE) -> None:
-        """`lock_seconds` is how long to wait for another writer. Errors blame the address on `setting`."""
-        self._backend, self._glances = _backend_at(address, lock_seconds, setting), ExitStack()
+    def __init__(
+        self,
+        address: str,
+        *,
+        lock_seconds: int = 30,
+        answer_seconds: float = math.inf,
+        setting: str = DATABASE_VARIABLE,
+    ) -> None:
+        """It waits `lock_seconds` for another writer, and `answer_seconds` for any word from a server.
+
+        Its errors say that the address came from `setting`.
+        """
+        if (backend := _backend_at(address, lock_seconds, answer_seconds)) is None:
+            raise StoreError(
+                f"{setting} is not valid: use sqlite:///PATH or postgresql://USER:PASSWORD@HOST/DATABASE, "
+                "and percent-encode any @ or / in the password."
+            )
+        self._backend, self._glances = backend, ExitStack()
         self.name, self._setting = self._backend.name, setting
 
     def close(self) -> None:
@@ -71,7 +87,7 @@ class Database:
 
     def migrate(self, *, create: bool = True) -> None:
         """Bring the tables up to date. Any number of processes may do so at once."""
-        found = self._revision()
+        found = self.revision()
         if found == REVISION:
             return
         if found is None and not create:
@@ -111,7 +127,7 @@ class Database:
                 self.give_way()
         return is_done
 
-    def _revision(self) -> str | None:
+    def revision(self) -> str | None:
         """None if there is no store yet. Nothing is written, so a file that is not ours stays as it was."""
         with self._translating_errors():
             if not self._backend.exists():
@@ -143,18 +159,15 @@ class Database:
             raise kind(f"{store} cannot be used ({cause}): check {self._setting}.") from None
 
 
-def _backend_at(address: str, lock_seconds: int, setting: str) -> Backend:
+def _backend_at(address: str, lock_seconds: int, answer_seconds: float) -> Backend | None:
     with suppress(ArgumentError, ValueError):
         url = make_url(address)
         kind = url.drivername.lower().partition("+")[0]
         if kind == "sqlite" and url.database not in (None, "", ":memory:") and not url.host:
-            return Sqlite(url, lock_seconds)
+            return Sqlite(address, lock_seconds)
         # An @ beyond the first means that the password has been split, and its tail would be shown.
         if kind in ("postgres", "postgresql") and "@" not in f"{url.host}{url.database}":
             from strata_stats.store.engine.postgresql import Postgresql  # Its driver is an extra.
 
-            return Postgresql(url, lock_seconds)
-    raise StoreError(
-        f"{setting} is not valid: use sqlite:///PATH or postgresql://USER:PASSWORD@HOST/DATABASE, "
-        "and percent-encode any @ or / in the password."
-    )
+            return Postgresql(url, lock_seconds, answer_seconds)
+    return None

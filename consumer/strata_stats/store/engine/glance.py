@@ -1,5 +1,6 @@
 """Looking rows up from an event loop. Handing the query to a thread would cost more than running it."""
 
+import asyncio
 import sqlite3
 from collections.abc import Collection
 from pathlib import Path
@@ -45,6 +46,16 @@ class PostgresqlGlance:
         self._connection: Any = None
 
     async def rows(self, look_up: LookUp, texts: Collection[str]) -> list[Any]:
+        # Cancelling a query waits for the server too, so a late one is left to end by itself.
+        query = asyncio.ensure_future(self._rows(look_up, texts))
+        if (await asyncio.wait([query], timeout=1))[0]:
+            return query.result()
+        late, self._connection = self._connection, None
+        query.add_done_callback(lambda _: late and late.pgconn.finish())
+        query.cancel()
+        return []
+
+    async def _rows(self, look_up: LookUp, texts: Collection[str]) -> list[Any]:
         import psycopg
 
         try:

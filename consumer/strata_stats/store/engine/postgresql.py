@@ -8,6 +8,7 @@ import psycopg
 from sqlalchemy import URL, Connection, create_engine
 
 from strata_stats.errors import RowRefusedError, StoreError, StoreUnavailableError
+from strata_stats.store.engine.deadlines import Silence, WatchedConnection
 from strata_stats.store.engine.glance import PostgresqlGlance
 
 _WRITERS_LOCK = 0x5354_5241
@@ -21,14 +22,14 @@ _WRONG_SETTING = ("28", "3D", "3F", "42")
 
 
 class Postgresql:
-    def __init__(self, url: URL, lock_seconds: int) -> None:
+    def __init__(self, url: URL, lock_seconds: int, answer_seconds: float) -> None:
         self.name = f"{url.host or 'localhost'}/{url.database}"
         self.location: object = self.name, url.port or 5432, dict(url.query)
         url = url.set(drivername="postgresql+psycopg")
         self.engine = create_engine(url, creator=self._connect, pool_pre_ping=True, max_overflow=-1)
         self._options: dict[str, Any] = {**self.engine.dialect.create_connect_args(url)[1], **_OPTIONS}
         self._settings = f"SET lock_timeout = '{lock_seconds}s'; SET work_mem = '32MB'; SET jit = off"
-        self._has_connected = False
+        self._has_connected, self._silence = False, Silence(answer_seconds)
 
     def exists(self) -> bool:
         return True
@@ -71,18 +72,21 @@ class Postgresql:
             return StoreError
         return StoreUnavailableError
 
-    def _connect(self) -> psycopg.Connection:
+    def _connect(self) -> WatchedConnection:
+        self._silence.check()
         try:
-            connection = psycopg.connect(**self._options)
+            connection = WatchedConnection.connect(**self._options)
+        except psycopg.errors.ConnectionTimeout:
+            raise self._silence.reached() from None
         except psycopg.OperationalError:
             # Once a login has worked, a refusal is taken for an outage.
             if self._has_connected or not self._takes_connections():
                 raise
             try:  # The server may have finished starting just before it was asked.
-                connection = psycopg.connect(**self._options)
+                connection = WatchedConnection.connect(**self._options)
             except psycopg.OperationalError as error:
                 raise PermissionError(str(error)) from None
-        self._has_connected = True
+        self._has_connected, connection.silence = True, self._silence
         connection.execute(self._settings)
         connection.commit()
         return connection

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy import Connection, create_engine, event, make_url
 
 from strata_stats.errors import RowRefusedError, StoreError, StoreUnavailableError
 from strata_stats.store.engine.glance import SqliteGlance
@@ -27,7 +27,9 @@ _PASSING = {
 
 
 class Sqlite:
-    def __init__(self, url: URL, lock_seconds: int) -> None:
+    def __init__(self, address: str, lock_seconds: int) -> None:
+        url = make_url(address)
+        self._undecoded = Path(address.partition(":///")[2].partition("?")[0]).expanduser()
         self._file, self._lock_seconds = Path(url.database or "").expanduser(), lock_seconds
         self.name = str(self._file)
         self.location: object = self._file.resolve()
@@ -39,7 +41,14 @@ class Sqlite:
         event.listen(self.engine, "connect", _prepare)
 
     def exists(self) -> bool:
-        return self._file.exists()
+        if self._file.exists():
+            return True
+        if self._undecoded.is_file():  # SQLAlchemy 2.0 left an address's percent signs in the path.
+            raise StoreError(
+                f"An earlier install kept this store at {self._undecoded}: stop the service, and move it "
+                f"to {self._file}, with the files beside it that begin with the same name."
+            )
+        return False
 
     def clashes_with(self, tables: set[str]) -> bool:
         return bool(tables)

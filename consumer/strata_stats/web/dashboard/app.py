@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from datetime import datetime
 
+import anyio
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
@@ -24,6 +25,8 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
 }
+
+_READY_SECONDS = 3
 
 operations = APIRouter()
 
@@ -72,11 +75,12 @@ async def live(request: Request) -> Response:
 
 
 @operations.get("/health/ready")
-def ready(request: Request) -> Response:
+async def ready(request: Request) -> Response:
     """Fails while the database, or with `--consume` the broker, cannot be used."""
     try:
-        is_empty(request.app.state.database)
-    except StoreError:
+        with anyio.fail_after(_READY_SECONDS):
+            await anyio.to_thread.run_sync(is_empty, request.app.state.database, abandon_on_cancel=True)
+    except (StoreError, TimeoutError):
         return _health(False)
     monitor = request.app.state.monitor
     return _health(monitor is None or monitor.problem is None)
