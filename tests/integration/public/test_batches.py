@@ -37,13 +37,13 @@ def test_a_known_player_needs_no_transaction(open_door, database, monkeypatch):
     assert ada.send(ada.win()) == ["accepted"]
 
 
-def test_a_glance_that_fails_changes_no_answer(door, monkeypatch):
+def test_an_async_reader_that_fails_changes_no_answer(door, monkeypatch):
     async def find_nothing(*_):
         return {}
 
     ada, bo = Stranger("Ada", door.client), Stranger("Bo")
     assert ada.send(ada.win()) == ["accepted"]
-    monkeypatch.setattr(secrets, "owners_at_a_glance", find_nothing)
+    monkeypatch.setattr(secrets, "owners_from_the_loop", find_nothing)
     assert ada.send(bo.win(), ada.win()) == [ANOTHER_PLAYER, "accepted"]
 
 

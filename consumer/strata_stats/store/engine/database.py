@@ -11,9 +11,9 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from strata_stats.errors import RowRefusedError, StoreError, StoreUnavailableError
 from strata_stats.settings import DATABASE_VARIABLE
+from strata_stats.store.engine.async_reader import AsyncReader
 from strata_stats.store.engine.backend import Backend
 from strata_stats.store.engine.dialects import close_stream, table_names
-from strata_stats.store.engine.glance import Glance
 from strata_stats.store.engine.sqlite import Sqlite
 
 __all__ = ["REVISION", "Connection", "Database", "Exclusive"]
@@ -44,20 +44,20 @@ class Database:
                 f"{setting} is not valid: use sqlite:///PATH or postgresql://USER:PASSWORD@HOST/DATABASE, "
                 "and percent-encode any @ or / in the password."
             )
-        self._backend, self._glances = backend, ExitStack()
+        self._backend, self._async_readers = backend, ExitStack()
         self.name, self._setting = self._backend.name, setting
 
     def close(self) -> None:
-        self._glances.close()
+        self._async_readers.close()
         self._backend.engine.dispose()
 
     def is_same_as(self, other: "Database") -> bool:
         return self._backend.location == other._backend.location
 
-    def glance(self) -> Glance:
+    def async_reader(self) -> AsyncReader:
         """For one event loop. It connects when it is first used, and closes with the database."""
-        self._glances.callback((glance := self._backend.glance()).close)
-        return glance
+        self._async_readers.callback((reader := self._backend.async_reader()).close)
+        return reader
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:

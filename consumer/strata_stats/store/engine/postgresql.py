@@ -8,8 +8,8 @@ import psycopg
 from sqlalchemy import URL, Connection, create_engine
 
 from strata_stats.errors import RowRefusedError, StoreError, StoreUnavailableError
+from strata_stats.store.engine.async_reader import PostgresqlAsyncReader
 from strata_stats.store.engine.deadlines import Silence, WatchedConnection
-from strata_stats.store.engine.glance import PostgresqlGlance
 
 _WRITERS_LOCK = 0x5354_5241
 # A statement that was prepared while its table was small would keep that plan as the table grew.
@@ -37,8 +37,8 @@ class Postgresql:
     def clashes_with(self, tables: set[str]) -> bool:
         return bool(tables & {"alembic_version", "sessions"})
 
-    def glance(self) -> PostgresqlGlance:
-        return PostgresqlGlance(self._options, self._settings)
+    def async_reader(self) -> PostgresqlAsyncReader:
+        return PostgresqlAsyncReader(self._options, self._settings)
 
     def begin_reading(self, connection: Connection) -> None:
         connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")

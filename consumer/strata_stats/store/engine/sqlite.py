@@ -9,7 +9,7 @@ from pathlib import Path
 from sqlalchemy import Connection, create_engine, event, make_url
 
 from strata_stats.errors import RowRefusedError, StoreError, StoreUnavailableError
-from strata_stats.store.engine.glance import SqliteGlance
+from strata_stats.store.engine.async_reader import SqliteAsyncReader
 
 _PAGES_RECLAIMED_AT_ONCE = 2000
 _LONGEST_NAP = 0.1
@@ -53,8 +53,8 @@ class Sqlite:
     def clashes_with(self, tables: set[str]) -> bool:
         return bool(tables)
 
-    def glance(self) -> SqliteGlance:
-        return SqliteGlance(self._file)
+    def async_reader(self) -> SqliteAsyncReader:
+        return SqliteAsyncReader(self._file)
 
     def begin_reading(self, connection: Connection) -> None:
         connection.exec_driver_sql("PRAGMA query_only = ON")

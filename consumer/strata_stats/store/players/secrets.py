@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from sqlalchemy import Connection, delete, select
 
 from strata_stats.store import tables
+from strata_stats.store.engine.async_reader import AsyncReader
 from strata_stats.store.engine.dialects import LookUp, among, take_turn
-from strata_stats.store.engine.glance import Glance
 from strata_stats.store.players import players
 from strata_stats.store.players.players import Player
 from strata_stats.store.tables import secrets
@@ -19,9 +19,9 @@ def owners(connection: Connection, secret_hashes: Collection[str]) -> dict[str, 
     return _by_secret(_OWNERS.rows(connection, secret_hashes))
 
 
-async def owners_at_a_glance(glance: Glance, secret_hashes: Collection[str]) -> dict[str, Player]:
+async def owners_from_the_loop(reader: AsyncReader, secret_hashes: Collection[str]) -> dict[str, Player]:
     """A secret that is left out may still have an owner."""
-    return _by_secret(await glance.rows(_OWNERS, secret_hashes))
+    return _by_secret(await reader.rows(_OWNERS, secret_hashes))
 
 
 def of_player(connection: Connection, player: Player) -> str | None:

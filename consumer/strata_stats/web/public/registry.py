@@ -38,15 +38,15 @@ class Registry:
     ) -> None:
         self._database, self._proxies, self._warn = database, proxies, warn
         self._newcomers = HourlyLimit(new_players_per_hour)
-        self._glance = database.glance()
+        self._reader = database.async_reader()
         self._thread = ThreadPoolExecutor(1)  # Each thread of a pool would keep its own freed memory.
 
     async def objections(self, questions: Collection[Question]) -> dict[Question, Answer]:
         """As `settle`, but quick for known players. Only one call may be under way at a time."""
         if not questions:
             return {}
-        owners = await secrets.owners_at_a_glance(
-            self._glance, [caller.secret_hash for caller, _ in questions]
+        owners = await secrets.owners_from_the_loop(
+            self._reader, [caller.secret_hash for caller, _ in questions]
         )
         open_questions = dict.fromkeys(
             (caller, player) for caller, player in questions if owners.get(caller.secret_hash) != player

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from strata_stats.store.engine.dialects import LookUp
 
 
-class Glance(Protocol):
+class AsyncReader(Protocol):
     """One statement at a time, with no transaction, on a connection of its own."""
 
     async def rows(self, look_up: LookUp, texts: Collection[str]) -> list[Any]:
@@ -18,7 +18,7 @@ class Glance(Protocol):
     def close(self) -> None: ...
 
 
-class SqliteGlance:
+class SqliteAsyncReader:
     """It runs on the loop itself, since a reader of a write-ahead log waits for no writer."""
 
     def __init__(self, file: Path) -> None:
@@ -40,7 +40,7 @@ class SqliteGlance:
             self._connection = None
 
 
-class PostgresqlGlance:
+class PostgresqlAsyncReader:
     def __init__(self, options: dict[str, Any], settings: str) -> None:
         self._options, self._settings = options, settings
         self._connection: Any = None
