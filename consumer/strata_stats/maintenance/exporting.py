@@ -24,7 +24,7 @@ from strata_stats.maintenance.records import KINDS, PlayerRecord, Pruned
 from strata_stats.plain_text import spreadsheet_cell
 from strata_stats.store import dead_letters
 from strata_stats.store.engine.database import Connection, Database
-from strata_stats.store.players import players
+from strata_stats.store.players import links, players
 from strata_stats.store.players.players import Player
 from strata_stats.store.queries import player_data
 from strata_stats.store.rows import Session
@@ -84,8 +84,11 @@ def export_csv(database: Database, out: IO[str], person: Person | None = None) -
 
 def find_person(database: Database, player_id: str, game_id: str | None) -> Person:
     """Raises `StatsError` if nothing has that id, or if several games' players do and none is named."""
-    hashed = players.hash_id(player_id)
     with database.reading() as connection:
+        given = Player(players.hash_id(player_id), game_id or players.EVERY_GAME)
+        if len(main_ids := {link.main_id for link in links.around(connection, [given])}) == 1:
+            [player_id] = main_ids
+        hashed = players.hash_id(player_id)
         numbers = players.known_as(connection, [hashed])
     theirs = (letter for _, letter in dead_letters.read(database) if mentions(letter, player_id))
     games = {player.game_id for player in numbers} | {author_of(letter).game_id for letter in theirs}

@@ -14,7 +14,7 @@ from strata_stats.maintenance.lines import LineReader, envelope_fields
 from strata_stats.maintenance.records import KINDS, Pruned, Record
 from strata_stats.store.dead_letters import UNREADABLE_LINE, DeadLetter
 from strata_stats.store.engine.database import Database
-from strata_stats.store.players import players
+from strata_stats.store.players import links, players
 from strata_stats.store.sessions import pruned
 
 _BATCH_VALUES = 8000
@@ -88,9 +88,12 @@ class Import:
             named = {each.player for _, each in left if each.player}
             erasures = players.erasures_of(connection, {player.hash for player in named})
             erased = {player for player in named if erasures.cover(*player)}
-            numbers = players.numbered(connection, named - erased)
+            mains = links.mains(connection, named - erased)
+            numbers = players.numbered(connection, set(mains.values()))
             kept = [(line, each) for line, each in left if each.player not in erased]
-            sessions = [each.session(numbers[each.player] if each.player else None) for _, each in kept]
+            sessions = [
+                each.session(numbers[mains[each.player]] if each.player else None) for _, each in kept
+            ]
             are_new = pruned.restore(connection, sessions)
         return [LineResult(line, Status.ERASED) for line, each in left if each.player in erased] + [
             LineResult(line, Status.STORED if is_new else Status.DUPLICATE)

@@ -1,37 +1,46 @@
 """Making one player of two ids."""
 
-from strata_stats.store.engine.database import Connection, Database
+from collections.abc import Mapping
+
+from strata_stats.store.engine.database import Connection, Database, Exclusive
 from strata_stats.store.players import hidden_names, links, names, players
 from strata_stats.store.players.links import Link
 from strata_stats.store.players.players import Player, hash_id
 from strata_stats.store.sessions import sessions
 
 
-def join(database: Database, link: Link, player_id: str | None = None) -> None:
-    """Give all that one id has to the main one. Nothing happens if they are one already, or either is erased.
+def join(database: Database, wanted: Mapping[Link, str | None]) -> None:
+    """Give all that each id has to its main one, unless they are one already or either is erased.
 
-    If the id itself is known, and not only its hash, giving it saves a search of every session.
+    With each link goes the id itself, if more than its hash is known, which saves a search of every session.
     """
     with database.reading() as connection:  # Most requests repeat a link, and need not hold up the consumer.
-        if links.main_of(connection, link.player) == links.main_of(connection, link.main):
-            return
-    with database.exclusive() as connection:
-        link, player_id = _between_mains(connection, link, player_id)
-        old, main = link.player, link.main
-        erasures = players.erasures_of(connection, [old.hash, main.hash])
-        if old == main or erasures.cover(*old) or erasures.cover(*main):
-            return
-        links.add(connection, link)
-        if number := players.known_as(connection, [old.hash]).get(old):
-            new_number = players.numbered(connection, [main])[main]
-            sessions.hand_over(connection, number, player_id, new_number, link.main_id)
-            players.unnumber(connection, [number])
-        for name in names.of_players(connection, [old]):
-            names.keep(connection, name)
-        names.remove(connection, [old])
-        if old in hidden_names.everyone(connection):
-            hidden_names.hide(connection, [main])
-            hidden_names.show(connection, [old])
+        main_ids = links.main_ids(connection, [link.player for link in wanted])
+    if new := [
+        link for link in wanted if main_ids.get(link.player) != link.main_id and link.player != link.main
+    ]:
+        with database.exclusive() as connection:
+            hidden = set(hidden_names.everyone(connection))
+            for link in new:
+                _join(connection, *_between_mains(connection, link, wanted[link]), hidden)
+
+
+def _join(connection: Exclusive, link: Link, player_id: str | None, hidden: set[Player]) -> None:
+    old, main = link.player, link.main
+    erasures = players.erasures_of(connection, [old.hash, main.hash])
+    if old == main or erasures.cover(*old) or erasures.cover(*main):
+        return
+    links.add(connection, link)
+    if number := players.known_as(connection, [old.hash]).get(old):
+        new_number = players.numbered(connection, [main])[main]
+        sessions.hand_over(connection, number, player_id, new_number, link.main_id)
+        players.unnumber(connection, [number])
+    names.keep(connection, names.of_players(connection, [old]))
+    names.remove(connection, [old])
+    if old in hidden:
+        hidden.add(main)
+        hidden_names.hide(connection, [main])
+        hidden_names.show(connection, [old])
 
 
 def _between_mains(connection: Connection, link: Link, player_id: str | None) -> tuple[Link, str | None]:

@@ -11,12 +11,12 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from strata_events import Envelope
-from strata_events.contract import SessionCompleted
+from strata_events.contract import Identifier, Nickname, SessionCompleted
 from strata_stats import times
-from strata_stats.maintenance import erasure
+from strata_stats.maintenance import erasure, joining
 from strata_stats.store import stamp_keys
 from strata_stats.store.engine.database import Connection, Database
-from strata_stats.store.players import hidden_names, players, secrets
+from strata_stats.store.players import hidden_names, links, names, players, secrets
 from strata_stats.store.players.players import EVERY_GAME, Player
 from strata_stats.store.rows import Facts, PrunedSession, Verdict
 
@@ -106,6 +106,47 @@ class HiddenName(PlayerRecord):
             hidden_names.hide(connection, {each.player for each in some})
 
 
+class JoinedId(PlayerRecord):
+    """It belongs to the player whom it leads to."""
+
+    type_name, plural, is_carried_over = "strata.player.joined.v1", "joined ids", True
+
+    main_id: Identifier
+
+    @property
+    def player(self) -> Player:
+        return Player(players.hash_id(self.main_id), self.game_id)
+
+    @classmethod
+    def every(cls, connection: Connection) -> Iterable[Self]:
+        found = links.everyone(connection)
+        return (cls(player_hash=each, game_id=game, main_id=main_id) for (each, game), main_id in found)
+
+    @classmethod
+    def restore(cls, database: Database, some: Sequence[Self]) -> None:
+        joining.join(
+            database,
+            {links.Link(Player(each.player_hash, each.game_id), each.main_id): None for each in some},
+        )
+
+
+class ChosenName(PlayerRecord):
+    type_name, plural, is_carried_over = "strata.player.named.v1", "nicknames", True
+
+    nickname: Nickname
+    set_ms: _Ms
+
+    @classmethod
+    def every(cls, connection: Connection) -> Iterator[Self]:
+        for (each, game), nickname, set_ms in names.everyone(connection):
+            yield cls(player_hash=each, game_id=game, nickname=nickname, set_ms=set_ms)
+
+    @classmethod
+    def restore(cls, database: Database, some: Sequence[Self]) -> None:
+        with database.writing() as connection:
+            names.keep(connection, [names.Name(each.player, each.nickname, each.set_ms) for each in some])
+
+
 class Secret(PlayerRecord):
     type_name, plural = "strata.player.secret.v1", "players' secrets"
 
@@ -141,7 +182,7 @@ class StampKey(Record):
             stamp_keys.add(connection, {each.key for each in some})
 
 
-KINDS: tuple[type[Record], ...] = Erasure, HiddenName, Secret, StampKey
+KINDS: tuple[type[Record], ...] = Erasure, HiddenName, JoinedId, ChosenName, Secret, StampKey
 """They are written and restored in this order, and before any session. So an import that is cut short
 shows nothing that was erased or hidden."""
 

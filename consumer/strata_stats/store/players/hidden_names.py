@@ -6,7 +6,7 @@ from sqlalchemy import Connection, delete, select
 
 from strata_stats.store import tables
 from strata_stats.store.engine.dialects import among, upsert
-from strata_stats.store.players import players
+from strata_stats.store.players import links, players
 from strata_stats.store.players.players import Player
 from strata_stats.store.tables import hidden_names
 
@@ -15,6 +15,7 @@ _column = hidden_names.c
 
 def hide(connection: Connection, some: Collection[Player]) -> None:
     """An erased player is passed over, since nothing of theirs may be kept."""
+    some = set(links.mains(connection, some).values())
     erasures = players.erasures_of(connection, {player.hash for player in some})
     if rows := [player._asdict() for player in some if not erasures.cover(*player)]:
         connection.execute(upsert(connection, hidden_names).on_conflict_do_nothing(), rows)

@@ -31,22 +31,27 @@ def main_ids(connection: Connection, some: Collection[Player]) -> dict[Player, s
     return dict(_where(connection, among(connection, _column.hash, {player.hash for player in some})))
 
 
+def mains(connection: Connection, some: Collection[Player]) -> dict[Player, Player]:
+    """Each of them under their main id."""
+    found = main_ids(connection, some)
+    return {player: Link(player, found[player]).main if player in found else player for player in some}
+
+
 def main_of(connection: Connection, player: Player) -> Player:
-    main_id = main_ids(connection, [player]).get(player)
-    return Link(player, main_id).main if main_id else player
+    return mains(connection, [player])[player]
 
 
 def around(connection: Connection, some: Collection[Player]) -> list[Link]:
     """Every link of these players, by whichever id they are named. `EVERY_GAME` stands for any game."""
     hashes, named = {player.hash for player in some}, Erasures(some)
     touching = among(connection, _column.hash, hashes) | among(connection, _column.main_hash, hashes)
-    mains = {
+    reached = {
         link.main
         for link in _where(connection, touching)
         if named.cover(*link.player) or named.cover(*link.main)
     }
-    theirs = _where(connection, among(connection, _column.main_hash, {main.hash for main in mains}))
-    return [link for link in theirs if link.main in mains]
+    theirs = _where(connection, among(connection, _column.main_hash, {main.hash for main in reached}))
+    return [link for link in theirs if link.main in reached]
 
 
 def everyone(connection: Connection) -> list[Link]:

@@ -22,14 +22,22 @@ class Name(NamedTuple):
     set_ms: int
 
 
-def keep(connection: Connection, name: Name) -> None:
-    """Unless the player has a newer one, or has been erased."""
-    hashed, game_id = links.main_of(connection, name.player)
-    if not players.erasures_of(connection, [hashed]).cover(hashed, game_id):
-        new = {"nickname": name.nickname, "set_ms": name.set_ms}
-        insert = upsert(connection, player_names).values(hash=hashed, game_id=game_id, **new)
-        is_newer = _column.set_ms <= name.set_ms
-        connection.execute(insert.on_conflict_do_update(player_names.primary_key, set_=new, where=is_newer))
+def keep(connection: Connection, some: Collection[Name]) -> None:
+    """Each goes to its player's main id, unless that has a newer name or has been erased."""
+    mains = links.mains(connection, [name.player for name in some])
+    erasures = players.erasures_of(connection, {main.hash for main in mains.values()})
+    # PostgreSQL refuses to change one row twice in a statement, so only each player's newest is kept.
+    rows = {
+        main: {**main._asdict(), "nickname": nickname, "set_ms": set_ms}
+        for player, nickname, set_ms in sorted(some, key=lambda name: name.set_ms)
+        if not erasures.cover(*(main := mains[player]))
+    }
+    insert = upsert(connection, player_names)
+    new = {"nickname": insert.excluded.nickname, "set_ms": insert.excluded.set_ms}
+    is_newer = _column.set_ms <= insert.excluded.set_ms
+    if rows:
+        keeping = insert.on_conflict_do_update(player_names.primary_key, set_=new, where=is_newer)
+        connection.execute(keeping, list(rows.values()))
 
 
 def of_numbers(connection: Connection, numbers: Collection[int]) -> dict[int, str]:

@@ -73,7 +73,7 @@ async def introduce(request: Request, caller: Signed, news: News) -> Known:
         speaker = caller._replace(secret_hash=hash_id(other.secret))
         if not (objection := await _objection(state, speaker, news.game_id, other.player_id)):
             link = Link(Player(hash_id(other.player_id), news.game_id), news.player_id)
-            await run_in_threadpool(joining.join, state.database, link, other.player_id)
+            await run_in_threadpool(joining.join, state.database, {link: other.player_id})
         elif objection.status == "later":
             raise _as_error(objection)
     if news.player_name is not None:
@@ -110,7 +110,7 @@ def _rename(state: State, news: News) -> None:
     whose = Player(hash_id(news.player_id), news.game_id)
     name = names.Name(whose, nicknames.clean(news.player_name) or "", times.to_ms(state.clock()))
     with state.database.writing() as connection:
-        names.keep(connection, name)
+        names.keep(connection, [name])
 
 
 async def _erase_by_secret(state: State, caller: Caller) -> int:
