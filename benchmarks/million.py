@@ -49,7 +49,7 @@ def essence(database, page, scope):
         figures = overview(database, scope)
         return [figures.players, figures.median_duration_ms, figures.sessions, figures.won]
     if page == "stages":
-        left_out = {"game_id", "players_gave_up", "lost"}
+        left_out = {"game_id", "is_replaced", "players_gave_up", "lost"}
         return [
             value for stage in stages(database, scope).stages for name, value in stage if name not in left_out
         ]

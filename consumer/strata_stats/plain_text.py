@@ -14,6 +14,13 @@ def printable(text: str) -> str:
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
+def readable(text: str) -> str:
+    """As `printable`, but with the joiners and spaces that people's own words are spelt with."""
+    return (
+        text if text.isprintable() else "".join(each if is_text(each) else printable(each) for each in text)
+    )
+
+
 def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.0%}"
 
@@ -36,7 +43,5 @@ def spreadsheet_cell(value: object) -> object:
         value = " ".join(map(str, value))
     if not isinstance(value, str):
         return value
-    if not value.isprintable():
-        value = "".join(each if is_text(each) else printable(each) for each in value)
     # A spreadsheet runs a cell that starts like a formula, and some split cells at a semicolon too.
-    return ";".join(f"'{part}" if _FORMULA.match(part) else part for part in value.split(";"))
+    return ";".join(f"'{part}" if _FORMULA.match(part) else part for part in readable(value).split(";"))

@@ -127,7 +127,8 @@ def test_an_operator_answers_theirs_on_a_phone(visit, demo):
     expect(cause).not_to_contain_text("Symfony")
     cause.get_by_role("button", name="Copy").last.click()
     setting, _, *arguments = shlex.split(page.evaluate("navigator.clipboard.readText()"))
-    assert CliRunner().invoke(commands, arguments, env=dict([setting.split("=")])).output == "2 removed\n"
+    dry_run = CliRunner().invoke(commands, arguments, env=dict([setting.split("=")]))
+    assert (arguments[-1], dry_run.exit_code, "2" in dry_run.output) == ("--dry-run", 0, True)
 
     go(page, "Sessions")
     follow(page, "Next")
@@ -176,11 +177,12 @@ def test_an_empty_store_says_what_to_do_and_strangers_text_stays_text(visit, tmp
         page = visit(address)
         expect(page.locator("main")).to_contain_text("No sessions yet")
         win = daily_win(FIRST_DAY, HTML, appVersion=HTML)
-        others = envelope(gameId=HTML, appVersion="1"), envelope(headers={"type": HTML})
+        theirs = [envelope(each, gameId=HTML, appVersion=HTML + each, **{HTML: HTML}) for each in "ab"]
+        others = *theirs, envelope(headers={"type": HTML})
         take(database, win, *others, at=datetime(2027, 1, 1, 12, tzinfo=UTC))
         page.set_viewport_size({"width": 360, "height": 740})
         own = f"daily?date={FIRST_DAY}&", f"session?id={win.message_id}&", f"player?id={win.message_id}&"
-        for path in ("stages?", "versions?", "sessions?", "pipeline?", *own):
+        for path in ("stages?", "versions?", "sessions?", "pipeline?", "session?id=a&", *own):
             page.goto(f"{address}/{path}period=all")
             assert HTML[:30] in page.inner_text("main")
             assert (page.locator("main img").count(), fits(page)) == (0, True), path

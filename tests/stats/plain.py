@@ -1,9 +1,9 @@
 """Every figure, computed the slow and obvious way from a list of sessions. It shares no code with `reports`.
 
-A session here is the event's own JSON, with `arrived` and `verdict` added.
+A session here is the event's own JSON, with `arrived`, `imported` and `verdict` added.
 """
 
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from statistics import mean, median
 
 OURS = "strata-relay"
@@ -14,6 +14,14 @@ def ended(session):
     claimed = datetime.fromisoformat(session.get("completedAt", "1900-01-01T00:00Z")).astimezone(UTC)
     is_believed = -timedelta(3653) <= claimed - session["arrived"] <= timedelta(minutes=5)
     return claimed if is_believed else session["arrived"]
+
+
+def is_undated(session):
+    return session["imported"] and ended(session) == session["arrived"]
+
+
+def undated_people(sessions):
+    return people(filter(is_undated, counted(sessions)))
 
 
 def day_of(session):
@@ -33,7 +41,7 @@ def counted(sessions):
 
 
 def matching(sessions, scope):
-    wanted = dict(zip(("gameId", "mode", "appVersion", "rulesVersion"), scope[2:], strict=True))
+    wanted = dict(zip(("gameId", "mode", "appVersion", "rulesVersion"), scope[2:6], strict=True))
     return [
         each for each in sessions if all(value in (None, each.get(name)) for name, value in wanted.items())
     ]
@@ -41,7 +49,11 @@ def matching(sessions, scope):
 
 def within(sessions, scope):
     first, last = scope.first or date.min, scope.last or date.max
-    return [each for each in matching(sessions, scope) if first <= day_of(each) <= last]
+    in_dates = [each for each in matching(sessions, scope) if first <= day_of(each) <= last]
+    if scope.until_ms is None:
+        return in_dates
+    end = datetime.combine(last, time(), UTC) + timedelta(milliseconds=scope.until_ms + 1)
+    return [each for each in in_dates if ended(each) < end]
 
 
 def or_none(figure, values):
@@ -83,25 +95,32 @@ def track_and_step(session):
     return "ladder", session["stage"]
 
 
-def funnel(everything, scope, track, our_last_step):
+def funnel(everything, scope, track, our_last_step, campaign_rules=()):
+    """`campaign_rules` has the version of the rules of each of today's boards."""
+
+    def is_replaced(session):
+        if session["gameId"] != OURS or track != "campaign" or "rulesVersion" not in session:
+            return False
+        return session["rulesVersion"] != campaign_rules[session["campaignBoard"] - 1]
+
     def on_track(sessions):
         return [
-            each | {"step": track_and_step(each)[1]}
+            each | {"step": track_and_step(each)[1], "replaced": is_replaced(each)}
             for each in counted(sessions)
             if track_and_step(each)[0] == track
         ]
 
     ever, sessions = on_track(everything), on_track(within(everything, scope))
     games = [each["gameId"] for each in within(everything, scope)]
-    steps = {(each["gameId"], each["step"]) for each in sessions}
-    figures = []
-    for game, step in sorted(steps, key=lambda key: (key[0] != OURS, -games.count(key[0]), key)):
+    steps = {(each["gameId"], each["step"], each["replaced"]) for each in sessions}
+    figures, undated = [], undated_people(everything)
+    for key in sorted(steps, key=lambda key: (key[0] != OURS, -games.count(key[0]), *key[:2], not key[2])):
+        game, step, replaced = key
         of_game = [each for each in ever if each["gameId"] == game]
         last = max(our_last_step if game == OURS else 0, *(each["step"] for each in of_game))
-        here = [each for each in sessions if (each["gameId"], each["step"]) == (game, step)]
-        figures.append(
-            {"gameId": game, "stage": step, **_sessions_at(here), **_players_at(here, of_game, last)}
-        )
+        here = [each for each in sessions if (each["gameId"], each["step"], each["replaced"]) == key]
+        names = {"gameId": game, "stage": step, "isReplaced": replaced}
+        figures.append(names | _sessions_at(here) | _players_at(here, of_game, last, undated))
     return figures
 
 
@@ -121,15 +140,15 @@ def _sessions_at(here):
     }
 
 
-def _players_at(here, ever, last):
-    step, first_wins, after_loss, after_win = here[0]["step"], [], 0, 0
+def _players_at(here, ever, last, undated):
+    step, first_wins, after_loss, after_win = here[0]["step"], {}, 0, 0
     for player in people(here):
         tries = sorted((ended(each), each["outcome"] == "won") for each in here if people([each]) == {player})
         results = [won for _, won in tries]
         theirs = [each for each in ever if people([each]) == {player}]
         went_on = any(each["step"] > step for each in theirs)
         if True in results:
-            first_wins.append(results.index(True) + 1)
+            first_wins[player] = results.index(True) + 1
             after_win += not went_on and step < last
         else:
             after_loss += not went_on and not any(
@@ -143,12 +162,13 @@ def _players_at(here, ever, last):
         "stoppedAfterLoss": after_loss,
         "stoppedAfterWin": after_win,
         "lost": rate([True] * stopped + [False] * (started - stopped)),
-        "meanAttemptsToFirstWin": or_none(mean, first_wins),
+        "meanAttemptsToFirstWin": or_none(mean, [first_wins[each] for each in first_wins.keys() - undated]),
     }
 
 
 def _visits(sessions):
-    return {(who(each), day_of(each)) for each in counted(sessions) if "playerId" in each}
+    dated = [each for each in counted(sessions) if not is_undated(each)]
+    return {(who(each), day_of(each)) for each in dated if "playerId" in each}
 
 
 def _returns(everything, scope):
@@ -158,7 +178,8 @@ def _returns(everything, scope):
 def _new_and_returning(everything, scope):
     first_day = dict(sorted(_visits(everything), reverse=True))
     visits = _visits(within(everything, scope))
-    new = {(player, day) for player, day in visits if first_day[player] == day}
+    undated = undated_people(everything)
+    new = {(player, day) for player, day in visits if first_day[player] == day and player not in undated}
     return new, visits - new
 
 
@@ -181,10 +202,13 @@ def players(everything, scope, today):
         days.append(
             {"date": day, "new": len(cohort), "returning": sum(on == day for _, on in returning), **back}
         )
+    sessions = counted(within(everything, scope))
+    is_known = days or not people(sessions)
     return {
-        "players": len(dict(new | returning)),
-        "new": len(new),
-        "returning": len(dict(returning)),
+        "players": len(people(sessions)),
+        "new": len(new) if is_known else None,
+        "returning": len(dict(returning)) if is_known else None,
+        "undatedSessions": sum(map(is_undated, sessions)),
         "days": days,
         **{f"day{n}": rate(came_back(new, n)) for n in (1, 7)},
         **{f"day{n}Retention": or_none(mean, came_back(new, n)) for n in (1, 7)},

@@ -3,6 +3,7 @@
 import io
 import json
 import random
+from collections import Counter
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, date, datetime, timedelta, timezone
 from itertools import count
@@ -11,6 +12,7 @@ import pytest
 from sqlalchemy import Engine, event
 
 from strata_events.json_values import read_values
+from strata_rules import campaign
 from strata_rules.rulesets import RULESETS
 from strata_rules.rulesets.v1 import Classic
 from strata_stats import times
@@ -32,6 +34,8 @@ START = datetime(2027, 1, 1, tzinfo=UTC)
 A_WIN = json.loads(daily_win(START.date(), "").body)
 LAST_STEPS = {"ladder": 5, "campaign": 44, "endless": 0, "daily": 0}
 FUTURE_RULES = 9
+SOURCES = "queue", "queue", "queue", "file"
+CAMPAIGN_RULES = [board.rules for board in campaign.BOARDS]
 
 
 class FutureRules(Classic):
@@ -83,7 +87,7 @@ class History:
             "sessionId": f"s{len(self.sent)}",
             "completedAt": moment.astimezone(offset).isoformat(timespec="seconds"),
             "mode": chance.choice(["stage", "stage", "stage", "custom", "daily"]),
-            "appVersion": chance.choice(["1.0", "1.1"]),
+            "appVersion": chance.choice(["1.0", "1.1", "1.1", "é"]),
             "rulesVersion": chance.choice([1, 1, 2]),
             **{name: chance.choice([0, 0, 1, 2, 300]) for name in ("par", "hints", "undos")},
         }
@@ -115,12 +119,12 @@ class History:
             self.sent.append((f"m{len(self.sent)}", self.make_event()))
             batch.append(self.sent[-1])
         self.chance.shuffle(batch)
-        self.do(
-            lambda: take(self.database, *(envelope(name, **fields) for name, fields in batch), at=self.now)
-        )
+        envelopes, source = [envelope(name, **fields) for name, fields in batch], self.chance.choice(SOURCES)
+        self.do(lambda: take(self.database, *envelopes, at=self.now, source=source))
         for name, fields in batch:
             if (fields["gameId"], fields.get("playerId")) not in self.erased:
-                self.kept.setdefault(name, fields | {"arrived": self.now, "verdict": self.verdict(fields)})
+                notes = {"arrived": self.now, "imported": source == "file", "verdict": self.verdict(fields)}
+                self.kept.setdefault(name, fields | notes)
 
     def erase(self):
         game, player = self.chance.choice(["a", "b", plain.OURS]), f"p{self.chance.randrange(8)}"
@@ -159,14 +163,20 @@ class History:
         chance, everything, today = self.chance, list(self.kept.values()), self.now.date()
         first = START.date() + timedelta(chance.randrange((self.now - START).days + 1))
         filters = [chance.choice([None, *values]) for values in (["a", plain.OURS], ["stage"], ["1.1"], [1])]
-        for scope in (Scope(), Scope(first, first + timedelta(9)), Scope(None, None, *filters)):
+        cut_short = Scope(None, first, rules_version=chance.choice([None, 1]), until_ms=times.MS_PER_DAY // 2)
+        dates = Scope(first, first + timedelta(9))
+        for scope in (Scope(), dates, Scope(None, None, *filters), Scope(app_version="é"), cut_short):
             assert overview(database, scope).model_dump() == plain.overview(everything, scope)
+            versions = Counter(each.get("appVersion") for each in plain.within(everything, scope))
+            del versions[None]
+            with database.reading() as connection:
+                assert scans.sessions_by(connection, scope, "app_version") == versions
             assert players(database, scope, today).model_dump() == plain.players(everything, scope, today)
             weekly = [cohort.model_dump() for cohort in cohorts(database, scope, today)]
             assert weekly == plain.cohorts(everything, scope, today)
             for track, last in LAST_STEPS.items():
                 stages = funnel(database, scope, track).model_dump()["stages"]
-                assert stages == plain.funnel(everything, scope, track, last)
+                assert stages == plain.funnel(everything, scope, track, last, CAMPAIGN_RULES)
 
 
 @pytest.fixture
@@ -175,6 +185,7 @@ def small_pieces(monkeypatch):
     for module, name, size in [
         (summaries, "_SMALL_BLOCK", 1),
         (summaries, "_MERGE_RATIO", 2),
+        (summaries, "_MOST_KEYS", 6),
         (scans, "_SESSIONS_PER_FRAME", 20),
         (sessions, "_FACTS_AT_ONCE", 15),
         (pruning, "_BATCH", 40),

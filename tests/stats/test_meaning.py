@@ -97,7 +97,7 @@ def test_among_many_games_ours_comes_first_and_the_cut_is_announced(stats):
     stats.store(envelope(gameId="z"), envelope(gameId="z"))
     assert [stage["gameId"] for stage in stats.report()["stages"][:3]] == ["strata-relay", "z", "a0"]
     assert "Only the first 500" in stats("report").stderr
-    assert stats("report", "--game", "a99").stderr == ""
+    assert "first 500" not in stats("report", "--game", "a99").stderr
 
 
 def test_lag_is_the_median_age_on_arrival_of_what_can_be_believed(database):
@@ -129,10 +129,10 @@ def test_a_comparison_gives_shares_for_amounts_and_points_for_rates(database):
     before = [played("a", 7, appVersion="1"), played("b", 1, appVersion="1", outcome="failed")]
     take(database, *before, *(played("a", day, appVersion="2") for day in (8, 9, 14)))
     week = Scope(date(2026, 12, 8), date(2026, 12, 14))
-    change = compare(database, week, period_before(week), LATER.date()).change
+    change = compare(database, week, period_before(week, LATER), LATER.date()).change
     assert (change.sessions, change.players, change.wins, change.returning) == (0.5, -0.5, 0.5, None)
     assert compare(database, Scope(app_version="2"), Scope(app_version="1"), LATER.date()).change == change
-    assert period_before(Scope()) is period_before(Scope(date.min, date.max)) is None
+    assert period_before(Scope(), LATER) is period_before(Scope(date.min, date.max), LATER) is None
 
 
 @on_sqlite

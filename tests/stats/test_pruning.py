@@ -3,6 +3,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from strata_events import write_line
+from strata_stats import times
 from tests.support.messages import daily_win, envelope
 
 NOW = datetime.now(UTC)
@@ -41,9 +42,8 @@ def test_pruning_removes_by_arrival_and_changes_no_figure(stats, report):
 def test_a_pruned_player_is_not_new_is_not_counted_twice_and_can_be_erased(stats, report):
     stats("prune", "--older-than", 30)
     under_a_new_message_id = envelope(raw=THEIRS.body)
-    assert stats.store(THEIRS, under_a_new_message_id, envelope(playerId=PLAYER)).startswith(
-        "1 stored, 2 duplicate"
-    )
+    today = envelope(playerId=PLAYER, completedAt=times.now().isoformat())
+    assert stats.store(THEIRS, under_a_new_message_id, today).startswith("1 stored, 2 duplicate")
     assert stats.report()["retention"].items() > {"new": 2, "returning": 1}.items()
 
     exported = stats("export").stdout

@@ -48,6 +48,8 @@ def daily_win(day, player, at="10:00:00Z", rules=1, **changes):
     return envelope(**fields | changes)
 
 
-def take(database, *envelopes, at=LATER, signer=None):
+def take(database, *envelopes, at=LATER, signer=None, source="queue"):
     """What became of each, offered as one batch."""
-    return [status for status, _ in commit(database, [examine(each, at, signer) for each in envelopes])]
+    return [
+        status for status, _ in commit(database, [examine(each, at, signer, source) for each in envelopes])
+    ]

@@ -51,10 +51,23 @@ def report(
         click.echo(figures.model_dump_json(ensure_ascii=True))
         return
     click.echo(_as_text(figures))
+    _tell_what_is_missing(figures)
     if not figures.sessions and any(scope):
         tell(f"No session in {database.name} matches those options.")
     elif not figures.sessions:
         tell(f"No sessions in {database.name}: run `strata-stats consume`, or `strata-stats import FILE`.")
+
+
+def _tell_what_is_missing(figures: Report) -> None:
+    if (games := len({stage.game_id for stage in figures.stages + figures.campaign})) > 1:
+        tell(f"The totals add up {games:,} games: use --game for those of one.")
+    if figures.sessions and not figures.players:
+        tell("These sessions name no player. Send `playerId` in each event to get funnels and retention.")
+    elif undated := figures.retention.undated_sessions:
+        tell(
+            f"{undated:,} sessions were imported with no time, so their players are in no retention. "
+            "Send `completedAt` in each event to get it."
+        )
 
 
 def _as_text(figures: Report) -> str:
@@ -73,10 +86,15 @@ def _as_text(figures: Report) -> str:
 
 
 def _table(step: str, stages: list[StageFigures]) -> list[str]:
-    rows = [["game", step, "sessions", "win rate", "mean turns", "median duration"]] + [
+    rows = [["game", step, "sessions", "win rate", "mean turns", "median duration", "players", "stopped"]] + [
         [
-            *(printable(stage.game_id), str(stage.stage), number(stage.sessions), percent(stage.win_rate)),
-            *(number(stage.mean_turns), duration(stage.median_duration_ms)),
+            *(printable(stage.game_id), "replaced " * stage.is_replaced + str(stage.stage)),
+            *(number(stage.sessions), percent(stage.win_rate), number(stage.mean_turns)),
+            duration(stage.median_duration_ms),
+            *(
+                number(each if stage.players_started else None)
+                for each in (stage.lost.base, stage.lost.count)
+            ),
         ]
         for stage in stages
     ]

@@ -18,7 +18,7 @@ from strata_rules.grid import Cell, cells_in
 from strata_rules.notation import name_cells
 from strata_rules.pulse import pulse
 from strata_rules.puzzle import Deal
-from strata_rules.rulesets import CLASSIC, REASONED, Ruleset, daily_rules
+from strata_rules.rulesets import CLASSIC, GRADED, Ruleset, daily_rules
 
 OLD_VERSION, NEW_VERSION = "demo-1", "demo-2"
 
@@ -90,8 +90,8 @@ class _Player:
             if event.outcome != "won" and self._chance.random() < 0.4:
                 return
         if self._board > _HARD_BOARD and self._chance.random() < 0.5:
-            grade = self._chance.randint(1, len(REASONED.ladder))
-            yield self._play(_deal(REASONED, grade, 0), _WIN_RATE_BY_GRADE[grade], mode="stage")
+            grade = self._chance.randint(1, len(GRADED.ladder))
+            yield self._play(_deal(GRADED, grade, 0), _WIN_RATE_BY_GRADE[grade], mode="stage")
 
     def _climb(self) -> Iterator[SessionCompleted]:
         for _ in range(self._chance.randint(3, 5)):

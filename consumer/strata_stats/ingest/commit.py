@@ -68,23 +68,23 @@ def commit(database: Database, arrivals: Sequence[Arrival]) -> list[Receipt]:
 def _commit_together(database: Database, arrivals: Sequence[Arrival]) -> list[Receipt]:
     with database.writing() as connection:
         receipts = _judge_all(connection, arrivals)
-        new, dead, repeats = [], [], 0
+        new, dead, repeats, of_erased = [], [], 0, 0
         to_ms = lru_cache(maxsize=1)(times.to_ms)  # Most events share their time with the one before.
         for status, arrival in receipts:
             if status is Status.DUPLICATE:
                 repeats += 1
             elif status is Status.ERASED:
-                continue
+                of_erased += 1
             elif isinstance(arrival, Accepted):
-                new.append((arrival.received, to_ms(arrival.received_at), arrival.finding))
+                new.append((arrival.received, to_ms(arrival.received_at), arrival.finding, arrival.is_live))
             else:
                 dead.append(authors.cut_to_size(arrival))
         # In one order, so that consumers that share duplicates wait for each other and do not deadlock.
         new.sort(key=lambda each: each[0].message_id)
         sessions.add(connection, sessions_of(connection, new))
         dead_letters.keep(connection, dead)
-        if repeats:
-            sessions.count_duplicates(connection, times.to_day(times.now().date()), repeats)
+        if repeats or of_erased:
+            sessions.count_dropped(connection, times.to_day(times.now().date()), repeats, of_erased)
     return receipts
 
 

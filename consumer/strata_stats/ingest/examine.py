@@ -15,6 +15,8 @@ class Accepted(NamedTuple):
     source: Source | None
     received: Received[SessionCompleted]
     finding: Finding
+    is_live: bool = False
+    """Whether it arrived as it was played, so that its arrival can stand in for a time that it lacks."""
 
     def refused(self, kind: str, reason: str) -> DeadLetter:
         return DeadLetter(self.envelope, self.received_at, reason, kind, self.source)
@@ -29,7 +31,8 @@ def examine(
     """Every check that needs no database."""
     try:
         received = decode(envelope, SessionCompleted, signer=signer)
-        return Accepted(envelope, received_at, source, received, verify(received.message, received_at.date()))
+        finding = verify(received.message, received_at.date())
+        return Accepted(envelope, received_at, source, received, finding, source != "file")
     except DecodingError as error:
         # The error's own cure is a setting of Symfony's, which does nothing for a line of a file.
         reason = error.problem if source == "file" else str(error)

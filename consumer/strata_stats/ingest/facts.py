@@ -20,10 +20,10 @@ _pick_facts, _pick_details = itemgetter(*Facts._fields), itemgetter(*Details._fi
 
 
 def sessions_of(
-    connection: Connection, found: list[tuple[Received[SessionCompleted], int, Finding]]
+    connection: Connection, found: list[tuple[Received[SessionCompleted], int, Finding, bool]]
 ) -> list[Session]:
-    """For each message, with its time of arrival and its finding. New players get their numbers."""
-    names = [_player_of(received.message) for received, _, _ in found]
+    """For each message, with its time of arrival, its finding and whether it is live."""
+    names = [_player_of(received.message) for received, _, _, _ in found]
     hashed = {(name, game): Player(players.hash_id(name), game) for name, game in set(names) if name}
     main_ids = links.main_ids(connection, hashed.values())
     ids = {name: main_ids.get(player, name[0]) for name, player in hashed.items()}
@@ -45,6 +45,7 @@ def _session(
     received: Received[SessionCompleted],
     received_ms: int,
     finding: Finding,
+    is_live: bool,
     player: int | None,
     player_id: str | None,
 ) -> Session:
@@ -56,6 +57,7 @@ def _session(
         "received_ms": received_ms,
         "started_ms": believed_ms(event.started_at, received_ms) if event.started_at else None,
         "daily_day": times.to_day(event.daily_date) if event.daily_date else None,
+        "is_undated": not is_live and played_ms == received_ms,
         "player": player,
         "player_id": player_id,
         "verdict": finding.verdict,

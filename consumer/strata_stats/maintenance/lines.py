@@ -60,7 +60,8 @@ def session_line(session: Session, signer: Signer | None) -> str:
     }
     headers = {"type": SessionCompleted.type_name} | {name: value for name, value in ids.items() if value}
     received_at = times.from_ms(session.facts.received_ms).isoformat()
-    return write_line(_signed(Envelope(details.body, headers), signer), receivedAt=received_at)
+    notes = {"undated": True} if session.facts.is_undated else {}
+    return write_line(_signed(Envelope(details.body, headers), signer), receivedAt=received_at, **notes)
 
 
 def letter_line(letter: DeadLetter) -> str:
@@ -122,7 +123,9 @@ class LineReader:
         if not ("type" in envelope.headers and envelope.message_id):
             envelope = self._with_missing_headers(envelope)
         arrival = examine(envelope, received_at, self._signer, "file")
-        return _as_once_accepted(arrival) if "receivedAt" in line else arrival
+        if "receivedAt" in line and isinstance(arrival := _as_once_accepted(arrival), Accepted):
+            return arrival._replace(is_live=not line.get("undated"))
+        return arrival
 
     def _with_missing_headers(self, envelope: Envelope) -> Envelope:
         headers = dict(envelope.headers)

@@ -197,6 +197,7 @@ class Pruned(Body):
     played_ms: _Ms
     received_ms: _Ms
     started_ms: _Ms | None = None
+    undated: bool | None = None
     message_hash: _KeyHash
     session_hash: _KeyHash | None = None
     player_hash: Sha256 | None = None
@@ -213,6 +214,7 @@ class Pruned(Body):
             played_ms=facts.played_ms,
             received_ms=facts.received_ms,
             started_ms=facts.started_ms,
+            undated=facts.is_undated or None,
             message_hash=session.message_hash,
             session_hash=session.session_hash,
             player_hash=player.hash if player else None,
@@ -229,6 +231,7 @@ class Pruned(Body):
             played_ms=self.played_ms,
             received_ms=self.received_ms,
             started_ms=self.started_ms,
+            is_undated=bool(self.undated),
             verdict=self.verdict,
             player=player_number,
             daily_day=times.to_day(self.event.daily_date) if self.event.daily_date else None,

@@ -74,7 +74,7 @@ def rebuild_summaries(database: Database, *, only_outdated: bool = False) -> Ite
             since_pause = 0
 
 
-def _read_again(old: OldSession) -> tuple[Received[SessionCompleted], int, Finding] | DeadLetter:
+def _read_again(old: OldSession) -> tuple[Received[SessionCompleted], int, Finding, bool] | DeadLetter:
     """A row that has been damaged since it was stored becomes a dead letter, and holds up no other."""
     received_at = times.from_ms(old.received_ms)
     try:
@@ -87,7 +87,7 @@ def _read_again(old: OldSession) -> tuple[Received[SessionCompleted], int, Findi
     if old.verdict_reason in _VERDICTS_TO_DOUBT:
         finding = verify(event, received_at.date())
     received = Received(event, old.body, old.message_id, old.correlation_id, old.causation_id)
-    return received, old.received_ms, finding
+    return received, old.received_ms, finding, True
 
 
 def _cut_huge_letters(database: Database) -> None:

@@ -2,25 +2,34 @@
 
 import datetime as dt
 from collections import Counter
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from strata_rules import GAME_ID
+from strata_rules import GAME_ID, campaign
 from strata_stats import times
 from strata_stats.reports.base import Figures, Rate, could_be_chance
 from strata_stats.store.engine.database import Database
 from strata_stats.store.queries import scans
 from strata_stats.store.queries.scope import Scope
 from strata_stats.store.rows import ABSENT
-from strata_stats.store.summaries.blocks import WON
+from strata_stats.store.summaries.blocks import WON, Array
 
 FEWEST_SESSIONS = 20
 LEAST_GAP = 0.1
 """How far a board's win rate must be below that of the other boards of its grade."""
 
-_Board = tuple[Literal["campaign", "daily"], int, int]
-"""Its track, its grade, and its place in the campaign or its day."""
+
+class _Kind(NamedTuple):
+    """A board is compared with the others of its kind. One grade is harder under some rules than others."""
+
+    track: Literal["campaign", "daily"]
+    rules: int
+    grade: int
+
+
+_Board = tuple[_Kind, int]
+"""The number is its place in the campaign, or its day."""
 
 
 class HardBoard(Figures):
@@ -28,29 +37,39 @@ class HardBoard(Figures):
 
     campaign_board: int | None
     daily_date: dt.date | None
+    rules_version: int | None
     grade: int
     wins: Rate
     wins_of_its_grade: Rate
-    """On the other boards of that grade, in the campaign or among the dailies as the case may be."""
+    """On the other campaign boards, or the other dailies, of that grade and those rules."""
+
+
+def is_replaced(number: int, rules: Array) -> Array:
+    """For sessions at this place in our campaign, whether each was on another board than today's."""
+    if number > len(campaign.BOARDS):
+        return np.zeros_like(rules, bool)
+    return np.isin(rules, (ABSENT, campaign.BOARDS[number - 1].rules), invert=True)
 
 
 def hard_boards(database: Database, scope: Scope) -> list[HardBoard]:
-    """Of our game, with the widest gap first."""
+    """Of our game, with the widest gap first. A board that has been replaced is not listed."""
     played, won = _count_by_board(database, scope)
-    grade_played, grade_won = Counter[tuple[str, int]](), Counter[tuple[str, int]]()
+    kind_played, kind_won = Counter[_Kind](), Counter[_Kind]()
     for board in played:
-        grade_played[board[:2]] += played[board]
-        grade_won[board[:2]] += won[board]
+        kind_played[board[0]] += played[board]
+        kind_won[board[0]] += won[board]
     found = []
-    for board in sorted(played):
-        track, grade, number = board
-        its = Rate(count=won[board], base=played[board])
-        others = Rate(count=grade_won[track, grade] - its.count, base=grade_played[track, grade] - its.base)
+    for kind, number in sorted(board for board in played if played[board] >= FEWEST_SESSIONS):
+        if kind.track == "campaign" and is_replaced(number, np.array(kind.rules)):
+            continue
+        its = Rate(count=won[kind, number], base=played[kind, number])
+        others = Rate(count=kind_won[kind] - its.count, base=kind_played[kind] - its.base)
         if gap := _clear_gap(its, others):
             hard = HardBoard(
-                campaign_board=number if track == "campaign" else None,
-                daily_date=times.from_day(number) if track == "daily" else None,
-                grade=grade,
+                campaign_board=number if kind.track == "campaign" else None,
+                daily_date=times.from_day(number) if kind.track == "daily" else None,
+                rules_version=None if kind.rules == ABSENT else kind.rules,
+                grade=kind.grade,
                 wins=its,
                 wins_of_its_grade=others,
             )
@@ -60,7 +79,7 @@ def hard_boards(database: Database, scope: Scope) -> list[HardBoard]:
 
 def _clear_gap(its: Rate, others: Rate) -> float | None:
     """How much lower the first rate is, unless that is little, or could be a run of bad luck."""
-    if min(its.base, others.base) < FEWEST_SESSIONS:
+    if others.base < FEWEST_SESSIONS:
         return None
     gap = others.count / others.base - its.count / its.base
     return gap if gap >= LEAST_GAP and not could_be_chance(its, others) else None
@@ -72,13 +91,13 @@ def _count_by_board(database: Database, scope: Scope) -> tuple[Counter[_Board], 
         return played, won
     with database.reading() as connection:
         for track in ("campaign", "daily"):
-            wanted = "board", "grade", "outcome", "hints"
+            wanted = "board", "rules", "grade", "outcome", "hints"
             for frame in scans.frames(connection, scope._replace(game=GAME_ID), track, wanted):
-                board, grade, outcome, hints = (frame.measures[name] for name in wanted)
+                board, rules, grade, outcome, hints = (frame.measures[name] for name in wanted)
                 graded = (board != ABSENT) & (grade != ABSENT)
-                keys = grade.astype(np.int64) << 32 | board
+                keys = rules.astype(np.int64) << 32 | grade.astype(np.int64) << 24 | board
                 for counts, marks in ((played, graded), (won, graded & (outcome == WON) & (hints <= 0))):
                     values, numbers = np.unique(keys[marks], return_counts=True)
                     for key, number in zip(values.tolist(), numbers.tolist(), strict=True):
-                        counts[track, key >> 32, key & 0xFFFF_FFFF] += number
+                        counts[_Kind(track, key >> 32, key >> 24 & 0xFF), key & 0xFF_FFFF] += number
     return played, won

@@ -4,6 +4,7 @@ import datetime as dt
 
 from pydantic.alias_generators import to_camel
 
+from strata_stats import times
 from strata_stats.reports.base import Figures, Rate, could_be_chance
 from strata_stats.reports.overview import overview
 from strata_stats.reports.players import players
@@ -14,8 +15,9 @@ from strata_stats.store.queries.scope import Scope
 class Headline(Figures):
     sessions: int
     players: int
-    new: int
-    returning: int
+    new: int | None
+    returning: int | None
+    undated_sessions: int
     median_duration_ms: float | None
     wins: Rate
     day_1: Rate
@@ -44,14 +46,18 @@ class Comparison(Figures):
     """The rates whose change is too small for their bases to mean anything, by their names in `change`."""
 
 
-def period_before(scope: Scope) -> Scope | None:
-    """As many days, ending just before these begin. There is none for an open range."""
-    if not (scope.first and scope.last):
+def period_before(scope: Scope, now: dt.datetime) -> Scope | None:
+    """The days just before these, for as long as these have run. There is none for an open range.
+
+    If today is among these dates, the last day before them is cut short at the present time of day.
+    """
+    if not (scope.first and scope.last) or scope.first > now.date():
         return None
-    length = scope.last - scope.first + dt.timedelta(1)
+    length = min(scope.last, now.date()) - scope.first + dt.timedelta(1)
     if scope.first - dt.date.min < length:
         return None
-    return scope._replace(first=scope.first - length, last=scope.last - length)
+    until_ms = times.to_ms(now) % times.MS_PER_DAY if scope.last >= now.date() else None
+    return scope._replace(first=scope.first - length, last=scope.first - dt.timedelta(1), until_ms=until_ms)
 
 
 def compare(database: Database, scope: Scope, baseline: Scope, today: dt.date) -> Comparison:
@@ -72,6 +78,7 @@ def headline(database: Database, scope: Scope, today: dt.date) -> Headline:
         players=played.players,
         new=people.new,
         returning=people.returning,
+        undated_sessions=people.undated_sessions,
         median_duration_ms=played.median_duration_ms,
         wins=Rate(count=played.won, base=played.sessions),
         day_1=people.day_1,

@@ -7,11 +7,14 @@ from strata_events import MAX_BODY_BYTES, SECRET_VARIABLE
 from strata_stats import times
 from strata_stats.reports.base import Figures
 from strata_stats.store.engine.database import Database
-from strata_stats.store.queries import lookups
-from strata_stats.store.queries.lookups import Letter, Page, Window
+from strata_stats.store.queries import letter_lists
+from strata_stats.store.queries.letter_lists import Group, Letter
+from strata_stats.store.queries.lookups import Page, Window
 
 UNSORTED = "unsorted"
 """The kind of a letter that was kept before letters had kinds."""
+
+_MOST_REASONS = 5
 
 
 class _Advice(NamedTuple):
@@ -89,7 +92,7 @@ _ADVICE = {
     ),
     "unreadable-line": _Advice(
         "A line of a file that cannot be read",
-        f"Each line must hold one whole event. Copy or export the file afresh. {_IMPORT_AGAIN}",
+        f"Correct those lines, so that each holds one whole event as JSON. {_IMPORT_AGAIN}",
     ),
     "refused-row": _Advice(
         "The database refused the row",
@@ -103,6 +106,7 @@ _ADVICE = {
 _UNSORTED = _Advice(
     "Not sorted by cause yet",
     "Another release kept these. Retry them: each is then stored, or listed here under its cause.",
+    retry_helps=True,
 )
 
 
@@ -115,6 +119,15 @@ class DeadLetterSummary(Figures):
     """`queue` or `file`, if it is known."""
 
 
+class Reason(Figures):
+    """The dead letters of one cause that give the same reason."""
+
+    letters: int
+    latest: DeadLetterSummary
+    command: str
+    """It acts on these letters alone."""
+
+
 class Cause(Figures):
     """The dead letters of one kind that came one way."""
 
@@ -123,15 +136,20 @@ class Cause(Figures):
     title: str
     letters: int
     latest: DeadLetterSummary
+    reasons: list[Reason]
+    """Up to five, the most common first."""
     cure: str
     commands: list[str]
+    """One that removes letters has `--dry-run`, so that it first says what it would do."""
 
 
 def causes(database: Database) -> list[Cause]:
     """The most common first."""
     with database.reading() as connection:
-        groups = lookups.letters_by_cause(connection)
-    return sorted((_cause(*group) for group in groups), key=lambda cause: -cause.letters)
+        return [
+            _cause(group, letter_lists.by_reason(connection, group.latest, _MOST_REASONS))
+            for group in letter_lists.by_cause(connection)
+        ]
 
 
 def latest_letters(
@@ -140,7 +158,7 @@ def latest_letters(
     wanted = {"kind": kind, "source": source}
     which = {name: None if value == UNSORTED else value for name, value in wanted.items() if value}
     with database.reading() as connection:
-        return summaries_of(lookups.letters_where(connection, window, which))
+        return summaries_of(letter_lists.where(connection, window, which))
 
 
 def summaries_of(page: Page[Letter]) -> Page[DeadLetterSummary]:
@@ -157,19 +175,28 @@ def _summary(letter: Letter) -> DeadLetterSummary:
     )
 
 
-def _cause(latest: Letter, count: int) -> Cause:
+def _cause(group: Group, reasons: list[Group]) -> Cause:
+    latest = group.latest
     advice = _ADVICE.get(latest.kind or UNSORTED, _UNSORTED)
-    if advice is _UNSORTED:
-        last_step = "retry --all"
-    else:
-        last_step = f"{'retry' if advice.retry_helps else 'remove'} --kind {latest.kind}"
-        last_step += f" --source {latest.source}" if latest.source else ""
+
+    def last_step(which: str) -> str:
+        step = f"retry {which}" if advice.retry_helps else f"remove {which} --dry-run"
+        return f"strata-stats dead-letters {step}"
+
+    all_of_them = f"--kind {latest.kind}" + (f" --source {latest.source}" if latest.source else "")
     return Cause(
         kind=latest.kind or UNSORTED,
         source=latest.source,
         title=advice.title,
-        letters=count,
+        letters=group.letters,
         latest=_summary(latest),
+        reasons=[
+            Reason(letters=size, latest=_summary(letter), command=last_step(f"--like {letter.id}"))
+            for letter, size in reasons
+        ],
         cure=(latest.source == "file" and advice.in_file) or advice.in_queue,
-        commands=[f"strata-stats dead-letters {step}" for step in (f"show {latest.id}", last_step)],
+        commands=[
+            f"strata-stats dead-letters show {latest.id}",
+            last_step("--all" if advice is _UNSORTED else all_of_them),
+        ],
     )

@@ -15,7 +15,7 @@ _MOST_NICKNAMES = 10
 
 
 class History(Figures):
-    """It covers every session that has not been pruned. Mismatches are listed, but are in no figure."""
+    """Pruned sessions are in the figures but not in the list, and mismatches are only in the list."""
 
     message_id: str
     """That of the session by which they were found."""
@@ -29,6 +29,7 @@ class History(Figures):
     last_played_at: dt.datetime | None
     sessions: list[RankedSession]
     session_count: int
+    pruned_count: int
     dead_letters: list[DeadLetterSummary]
     """The latest that hold their id."""
 
@@ -57,5 +58,6 @@ def history(database: Database, any_id: str, window: Window) -> History | None:
         last_played_at=None if career.last_ms is None else times.from_ms(career.last_ms),
         sessions=ranked(database, sessions.items),
         session_count=sessions.total,
+        pruned_count=sessions.pruned,
         dead_letters=summaries_of(letters).items,
     )

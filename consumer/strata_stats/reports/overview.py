@@ -55,25 +55,8 @@ def overview(database: Database, scope: Scope) -> Overview:
 
 
 def games(database: Database, scope: Scope) -> list[str]:
-    """Every game that was played in the scope's dates: ours, and then the most played first."""
+    """Those that were played in the scope's dates, or else on any date. The busiest comes first."""
     with database.reading() as connection:
-        return ranked_games(scans.sessions_by(connection, Scope(scope.first, scope.last), "game_id"))
-
-
-def ranked_games(sessions: dict[str, int]) -> list[str]:
-    """The order in which games are listed, so that a list that is cut short loses the least."""
-    return sorted(sessions, key=lambda game: (game != GAME_ID, -sessions[game], game))
-
-
-def app_versions(database: Database, scope: Scope) -> list[str]:
-    """Those seen in the scope's dates and game, with the most played first."""
-    with database.reading() as connection:
-        sessions = scans.sessions_by(connection, Scope(scope.first, scope.last, scope.game), "app_version")
-    return sorted(sessions, key=lambda version: (-sessions[version], version))
-
-
-def rules_versions(database: Database, scope: Scope) -> list[int]:
-    with database.reading() as connection:
-        return sorted(
-            scans.sessions_by(connection, Scope(scope.first, scope.last, scope.game), "rules_version")
-        )
+        sessions = scans.sessions_by(connection, Scope(scope.first, scope.last), "game_id")
+        sessions = sessions or scans.sessions_by(connection, Scope(), "game_id")
+    return sorted(sessions, key=lambda game: (-sessions[game], game != GAME_ID, game))

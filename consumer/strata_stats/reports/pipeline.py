@@ -22,6 +22,8 @@ class Pipeline(Figures):
     median_lag_ms: float | None
     """From completion to arrival, over the last thousand sessions."""
     duplicates: int
+    of_erased_players: int
+    """The events of banned or erased players that were dropped. The public listener refuses others itself."""
     dead_letters: int
     causes: list[Cause]
     latest_dead_letters: list[DeadLetterSummary]
@@ -32,7 +34,7 @@ class Pipeline(Figures):
 def pipeline(database: Database, scope: Scope) -> Pipeline:
     with database.reading() as connection:
         recent = lookups.latest_times(connection, _SESSIONS_FOR_LAG)
-        duplicates = lookups.count_duplicates(connection, scope)
+        duplicates, of_erased_players = lookups.count_dropped(connection, scope)
     # A session with no believable time of its own is dated by its arrival, and tells nothing of lag.
     lags = [max(0, received - played) for played, received in recent if played != received]
     letters, mismatches = latest_letters(database, Window()), latest_mismatches(database, scope, Window())
@@ -40,6 +42,7 @@ def pipeline(database: Database, scope: Scope) -> Pipeline:
         last_received_at=times.from_ms(max(received for _, received in recent)) if recent else None,
         median_lag_ms=median(lags) if lags else None,
         duplicates=duplicates,
+        of_erased_players=of_erased_players,
         dead_letters=letters.total,
         causes=causes(database),
         latest_dead_letters=letters.items,
@@ -52,3 +55,8 @@ def is_empty(database: Database) -> bool:
     """Whether the store has no session at all, whole or pruned."""
     with database.reading() as connection:
         return lookups.is_empty(connection)
+
+
+def any_pruned(database: Database, scope: Scope) -> bool:
+    with database.reading() as connection:
+        return lookups.any_pruned(connection, scope)

@@ -3,6 +3,7 @@
 A player is a `playerId` within a game. They are new on the day of their first session ever, whatever the
 filters, and returning on any later day. A visit counts only if it matches the filters. For retention,
 a return must be in the same mode, but may be with any version, since someone who upgrades has not left.
+A session that was imported with no time is no visit. Its player is never new, as their first day is unknown.
 """
 
 import datetime as dt
@@ -37,8 +38,11 @@ class Players(Figures):
     """Someone who began in these dates and came back in them is both new and returning."""
 
     players: int
-    new: int
-    returning: int
+    new: int | None
+    returning: int | None
+    """Both are null if the only sessions with players have no time."""
+    undated_sessions: int
+    """Those that were imported with no `completedAt`. Their players are in no retention or cohort."""
     day_1_retention: float | None
     day_7_retention: float | None
     day_1: Rate
@@ -70,10 +74,11 @@ class _Visits(NamedTuple):
     active: dict[int, BitMap]
     new: dict[int, BitMap]
     back: dict[int, BitMap]
+    undated: scans.Undated
 
 
 def players(database: Database, scope: Scope, today: dt.date) -> Players:
-    active, new, returns = _visits(database, scope, days_after=7)
+    active, new, returns, undated = _visits(database, scope, days_after=7)
 
     def back(day: int, later: int) -> int | None:
         is_over = day + later < times.to_day(today)
@@ -91,10 +96,13 @@ def players(database: Database, scope: Scope, today: dt.date) -> Players:
     ]
     day_1 = _retention((day.new, day.back_on_day_1) for day in days)
     day_7 = _retention((day.new, day.back_on_day_7) for day in days)
+    returning = BitMap.union(_NOBODY, *(active[day] - new[day] for day in new))
+    is_known = days or not undated.players
     return Players(
-        players=len(_anyone(active, new)),
-        new=sum(day.new for day in days),
-        returning=len(BitMap.union(_NOBODY, *(active[day] - new[day] for day in new))),
+        players=len(_anyone(active, new) | undated.players),
+        new=sum(day.new for day in days) if is_known else None,
+        returning=len(returning) if is_known else None,
+        undated_sessions=undated.sessions,
         day_1_retention=day_1.share,
         day_7_retention=day_7.share,
         day_1=day_1,
@@ -105,7 +113,7 @@ def players(database: Database, scope: Scope, today: dt.date) -> Players:
 
 def players_by_period(database: Database, scope: Scope, first: dt.date, days: int) -> list[PeriodPlayers]:
     """For a chart whose bars are each so many days long, from `first`. A period with nobody is left out."""
-    active, new, _ = _visits(database, scope, days_after=0)
+    active, new, *_ = _visits(database, scope, days_after=0)
     return [
         PeriodPlayers(
             first=times.from_day(start),
@@ -119,7 +127,7 @@ def players_by_period(database: Database, scope: Scope, first: dt.date, days: in
 
 def cohorts(database: Database, scope: Scope, today: dt.date) -> list[Cohort]:
     """Oldest first. A week that the scope cuts through holds only the players who were new inside it."""
-    _, new, returns = _visits(database, scope, days_after=7 * (COHORT_WEEKS + 1))
+    _, new, returns, _ = _visits(database, scope, days_after=7 * (COHORT_WEEKS + 1))
     a_monday = times.to_day(dt.date(1970, 1, 5))
     weekly = {monday: _anyone(returns, days) for monday, days in _periods(returns, a_monday, 7).items()}
 
@@ -140,9 +148,13 @@ def cohorts(database: Database, scope: Scope, today: dt.date) -> list[Cohort]:
 
 
 def _visits(database: Database, scope: Scope, days_after: int) -> _Visits:
-    visits, days = _Visits({}, {}, {}), scope.days
+    days = scope.days
     with database.reading() as connection:
-        seen = scans.players_before(connection, scope)
+        ever_undated = scans.undated(connection, Scope(game=scope.game))
+        visits = _Visits(
+            {}, {}, {}, scans.undated(connection, scope) if ever_undated.sessions else ever_undated
+        )
+        seen = scans.players_before(connection, scope) | ever_undated.players
         for day, of_game, of_mode, matching in scans.players_by_day(connection, scope, days_after):
             visits.back[day] = of_mode
             if matching and day in days:

@@ -11,7 +11,9 @@ from strata_stats.reports.dead_letters import DeadLetterSummary, summaries_of
 from strata_stats.reports.sessions import SHORTEST_PART, SessionSummary, summary_of
 from strata_stats.store.engine.database import Connection, Database
 from strata_stats.store.queries import lookups, search
-from strata_stats.store.queries.lookups import Letter, Page, Window
+from strata_stats.store.queries.letter_lists import Letter
+from strata_stats.store.queries.lookups import Page, Window
+from strata_stats.store.queries.scope import Scope
 
 _MOST_IDS = 500
 """Of each kind, that a part of an id is followed to."""
@@ -21,6 +23,7 @@ class FoundPlayer(Figures):
     player_name: str | None
     game_id: str
     sessions: int
+    """Pruned ones included."""
     last_played_at: dt.datetime
     message_id: str
     """That of their latest session, by which their page is found."""
@@ -35,6 +38,8 @@ class Found(Figures):
     session_count: int
     dead_letters: list[DeadLetterSummary]
     dead_letter_count: int
+    any_pruned: bool
+    """Whether the store has pruned sessions, which no search can find."""
 
 
 def find(database: Database, query: str, window: Window) -> Found:
@@ -49,6 +54,7 @@ def find(database: Database, query: str, window: Window) -> Found:
             session_count=sessions.total,
             dead_letters=letters.items,
             dead_letter_count=letters.total,
+            any_pruned=lookups.any_pruned(connection, Scope()),
         )
 
 
@@ -93,11 +99,11 @@ def _letters(connection: Connection, term: str, window: Window) -> Page[Letter]:
 
 
 def _player(connection: Connection, game_id: str, player_id: str) -> FoundPlayer:
-    [latest], count = lookups.sessions_of(connection, game_id, player_id, Window(0, 1))
+    [latest], whole, pruned = lookups.sessions_of(connection, game_id, player_id, Window(0, 1))
     return FoundPlayer(
         player_name=summary_of(latest).player_name,
         game_id=game_id,
-        sessions=count,
+        sessions=whole + pruned,
         last_played_at=times.from_ms(latest.facts.played_ms),
         message_id=latest.details.message_id,
     )

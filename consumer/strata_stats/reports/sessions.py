@@ -4,7 +4,10 @@ import datetime as dt
 from collections.abc import Sequence
 from typing import Any
 
-from strata_events.contract import Mode, read_stored
+from pydantic_core import from_json, to_json
+
+from strata_events.contract import Mode, SessionCompleted, read_stored
+from strata_rules import GAME_ID
 from strata_rules.codes import board_code
 from strata_stats import times
 from strata_stats.ingest.authors import SHORTEST_DISTINCT_ID
@@ -37,6 +40,8 @@ class SessionSummary(Figures):
     verdict_reason: str | None
     played_at: dt.datetime
     """When it ended, or when it arrived if it gave no time that can be believed."""
+    is_undated: bool
+    """Whether it was imported with no time, so that `playedAt` is only the time of the import."""
     has_player: bool
     mode: Mode | None
     app_version: str | None
@@ -69,18 +74,20 @@ class SessionDetail(RankedSession):
     moves: list[str] | None
     replay: list[Position] | None
     """The board before the moves and after each, for a verified session."""
+    own_fields: dict[str, str]
+    """Those of the body that the event does not define. A value that is not text is given as JSON."""
 
 
 def latest_sessions(database: Database, scope: Scope, window: Window) -> Page[SessionSummary]:
     with database.reading() as connection:
-        sessions, total = lookups.latest_sessions(connection, scope, window)
-    return Page(list(map(summary_of, sessions)), total)
+        sessions, *counts = lookups.latest_sessions(connection, scope, window)
+    return Page(list(map(summary_of, sessions)), *counts)
 
 
 def latest_mismatches(database: Database, scope: Scope, window: Window) -> Page[SessionSummary]:
     with database.reading() as connection:
-        sessions, total = lookups.latest_mismatches(connection, scope, window)
-    return Page(list(map(summary_of, sessions)), total)
+        sessions, *counts = lookups.latest_mismatches(connection, scope, window)
+    return Page(list(map(summary_of, sessions)), *counts)
 
 
 def session_detail(database: Database, any_id: str, now: dt.datetime) -> SessionDetail | None:
@@ -100,6 +107,7 @@ def session_detail(database: Database, any_id: str, now: dt.datetime) -> Session
         moves_hidden=hidden,
         moves=None if hidden else event.moves,
         replay=[position(board) for board in replay(event)] if is_verified and not hidden else None,
+        own_fields={} if hidden and event.game_id == GAME_ID else _own_fields(session, event),
     )
 
 
@@ -135,13 +143,27 @@ def _fields_of(session: Session) -> dict[str, Any]:
     """A model takes only those that it names, so the player's id goes no further."""
     facts, details = session
     fields = facts._asdict() | details._asdict()
-    # Some senders make their other ids out of the player's.
-    if details.player_id and len(details.player_id) >= SHORTEST_DISTINCT_ID:
-        for name in ("correlation_id", "causation_id", "session_id"):
-            fields[name] = fields[name] and fields[name].replace(details.player_id, "[player]")
+    for name in ("correlation_id", "causation_id", "session_id"):
+        fields[name] = fields[name] and _without_player_id(fields[name], session)
     return fields | {
         "received_at": times.from_ms(facts.received_ms),
         "played_at": times.from_ms(facts.played_ms),
         "daily_date": None if facts.daily_day is None else times.from_day(facts.daily_day),
         "has_player": details.player_id is not None,
     }
+
+
+def _own_fields(session: Session, event: SessionCompleted) -> dict[str, str]:
+    known = event.model_dump(by_alias=True, exclude_none=True)
+    return {
+        _without_player_id(name, session): _without_player_id(text, session)
+        for name, value in from_json(session.details.body).items()
+        if name not in known and value is not None
+        for text in [value if isinstance(value, str) else to_json(value).decode()]
+    }
+
+
+def _without_player_id(text: str, session: Session) -> str:
+    """Some senders make other ids out of the player's, or repeat it in a field of their own."""
+    player_id = session.details.player_id or ""
+    return text.replace(player_id, "[player]") if len(player_id) >= SHORTEST_DISTINCT_ID else text

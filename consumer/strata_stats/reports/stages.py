@@ -2,22 +2,26 @@
 
 A player stops at the furthest step that they have ever played, in any dates and with any version. They
 stop after a loss if they have never won it, and after a win if they won it and never began a later one.
-Winning the last step is finishing, not stopping.
+Winning the last step is finishing, not stopping. A campaign board that was replaced has figures of its own,
+beside those of the board that took its place, and winning either of them passes that step.
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
+from pyroaring import BitMap
 
 from strata_rules import GAME_ID, campaign
 from strata_rules.rulesets import CLASSIC
 from strata_stats.reports.base import Figures, Rate, median, ratio
-from strata_stats.reports.overview import ranked_games
+from strata_stats.reports.boards import is_replaced
 from strata_stats.store.engine.database import Database
 from strata_stats.store.queries import scans
 from strata_stats.store.queries.scans import Frame
 from strata_stats.store.queries.scope import Scope
 from strata_stats.store.rows import ABSENT, NO_PLAYER
+from strata_stats.store.summaries import blocks
 from strata_stats.store.summaries.blocks import ABANDONED, WON, Array, Measures, Track
 from strata_stats.times import MS_PER_DAY
 
@@ -35,6 +39,8 @@ class StageFigures(Figures):
     game_id: str
     stage: int
     """In the campaign it is the board's place, and in endless play the grade."""
+    is_replaced: bool
+    """Whether it is a campaign board that today's game no longer has. It comes before its replacement."""
     sessions: int
     win_rate: float
     mean_turns: float
@@ -52,6 +58,7 @@ class StageFigures(Figures):
     lost: Rate
     """Those who stopped here, of those who started."""
     mean_attempts_to_first_win: float | None
+    """It leaves out the players who have a session with no time, since their tries have no order."""
 
 
 class Funnel(Figures):
@@ -68,20 +75,32 @@ def stages(database: Database, scope: Scope) -> Funnel:
 
 def funnel(database: Database, scope: Scope, track: Track) -> Funnel:
     with database.reading() as connection:
-        ranking = ranked_games(scans.sessions_by(connection, scope, "game_id"))
+        sessions = scans.sessions_by(connection, scope, "game_id")
+        # In this order, a list that is cut short loses the least.
+        ranking = sorted(sessions, key=lambda game: (game != GAME_ID, -sessions[game], game))
+        undated = scans.undated(connection, Scope(game=scope.game)).players
         progress = _Progress(scans.highest_player(connection), track)
         tallies = _Tallies(ranking)
-        for frame in scans.frames(connection, scope, track, _FOR_TALLIES):
+        wanted = (*_FOR_TALLIES, "rules") if track == "campaign" else _FOR_TALLIES
+        for frame in scans.frames(connection, scope, track, wanted):
             progress.add(frame)
             tallies.add(frame)
         if any(scope) and tallies.by_step:
             for frame in scans.frames_outside(connection, scope, track, _FOR_PROGRESS):
                 progress.add(frame)
     figures = [
-        tally.figures(ranking[rank], step, progress)
-        for (rank, step), tally in sorted(tallies.by_step.items())
+        tally.figures(ranking[step.game_rank], step, progress, undated)
+        for step, tally in sorted(tallies.by_step.items())
     ]
     return Funnel(stages=figures, is_cut_short=tallies.is_cut_short)
+
+
+class _Step(NamedTuple):
+    """Steps are listed in this order."""
+
+    game_rank: int
+    number: int
+    is_current: bool
 
 
 class _Progress:
@@ -135,18 +154,20 @@ class _Tally:
         first_win[NO_PLAYER] = _NEVER
         self.winners = np.flatnonzero(first_win != _NEVER)
 
-    def figures(self, game_id: str, step: int, progress: _Progress) -> StageFigures:
+    def figures(self, game_id: str, step: _Step, progress: _Progress, undated: BitMap) -> StageFigures:
         losses = np.bincount(np.concatenate(self.early_losses), minlength=self.winners.max(initial=0) + 1)
-        losses_before_wins = int(losses[self.winners].sum())
+        dated_winners = np.setdiff1d(self.winners, undated.to_array()) if undated else self.winners
+        tries = int(losses[dated_winners].sum()) + len(dated_winners)
         losses[self.winners] = 0
         losers = np.flatnonzero(losses)
-        after_loss = _count(progress.furthest[losers] == 2 * step)
-        is_last = step >= progress.last_step[game_id]
-        after_win = 0 if is_last else _count(progress.furthest[self.winners] == 2 * step + 1)
+        after_loss = _count(progress.furthest[losers] == 2 * step.number)
+        is_last = step.number >= progress.last_step[game_id]
+        after_win = 0 if is_last else _count(progress.furthest[self.winners] == 2 * step.number + 1)
         started = len(self.winners) + len(losers)
         return StageFigures(
             game_id=game_id,
-            stage=step,
+            stage=step.number,
+            is_replaced=not step.is_current,
             sessions=self.sessions,
             win_rate=self.won / self.sessions,
             mean_turns=self.turns / self.sessions,
@@ -161,31 +182,31 @@ class _Tally:
             stopped_after_loss=after_loss,
             stopped_after_win=after_win,
             lost=Rate(count=after_loss + after_win, base=started),
-            mean_attempts_to_first_win=ratio(losses_before_wins + len(self.winners), len(self.winners)),
+            mean_attempts_to_first_win=ratio(tries, len(dated_winners)),
         )
 
 
 class _Tallies:
-    """A tally for each of the first `MOST_STAGES` steps, by their game's rank and then by number."""
+    """A tally for each of the first `MOST_STAGES` steps."""
 
     def __init__(self, ranking: list[str]) -> None:
-        self.by_step: dict[tuple[int, int], _Tally] = {}
+        self.by_step: dict[_Step, _Tally] = {}
         self.is_cut_short = False
         self._ranks = {game: rank for rank, game in enumerate(ranking)}
-        self._last_listed = (len(ranking), 0)
+        self._last_listed = _Step(len(ranking), 0, True)
 
     def add(self, frame: Frame) -> None:
         rank = self._ranks[frame.game_id]
-        for step, measures in _by_step(frame) if rank <= self._last_listed[0] else ():
-            if (rank, step) > self._last_listed:
+        for step, measures in _by_step(frame, rank) if rank <= self._last_listed.game_rank else ():
+            if step > self._last_listed:
                 return
-            self.by_step.setdefault((rank, step), _Tally()).add(measures)
+            self.by_step.setdefault(step, _Tally()).add(measures)
             if len(self.by_step) > MOST_STAGES:
                 del self.by_step[max(self.by_step)]
                 self._last_listed, self.is_cut_short = max(self.by_step), True
 
 
-def _by_step(frame: Frame) -> Iterator[tuple[int, Measures]]:
+def _by_step(frame: Frame, game_rank: int) -> Iterator[tuple[_Step, Measures]]:
     measures = dict(frame.measures)
     measures["played_ms"] = frame.day_of_each() * MS_PER_DAY + measures.pop("time_ms")
     order = np.argsort(measures["step"], kind="stable")
@@ -193,7 +214,12 @@ def _by_step(frame: Frame) -> Iterator[tuple[int, Measures]]:
     steps = measures["step"]
     ends = [*(np.flatnonzero(steps[1:] != steps[:-1]) + 1).tolist(), len(steps)]
     for start, end in zip([0, *ends], ends, strict=False):
-        yield int(steps[start]), {name: values[start:end] for name, values in measures.items()}
+        number, here = int(steps[start]), {name: values[start:end] for name, values in measures.items()}
+        if frame.game_id == GAME_ID and "rules" in here and (old := is_replaced(number, here["rules"])).any():
+            yield _Step(game_rank, number, False), blocks.where(here, old)
+            here = blocks.where(here, ~old)
+        if len(here["step"]):
+            yield _Step(game_rank, number, True), here
 
 
 def _count(marks: Array) -> int:

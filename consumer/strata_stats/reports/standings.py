@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from strata_rules import GAME_ID
 from strata_stats.reports.base import Figures
 from strata_stats.store.engine.database import Connection, Database
 from strata_stats.store.rows import Session
@@ -29,8 +30,9 @@ class Standing(Figures):
 
 
 def standings(database: Database, sessions: Iterable[Session]) -> dict[str, Standing]:
-    """By message id, for those of the sessions that claim to be dailies."""
-    dailies = (each for each in sessions if each.facts.daily_day is not None or each.facts.mode == "daily")
+    """By message id, for those of the sessions that claim to be our dailies."""
+    ours = (each for each in sessions if each.facts.game_id == GAME_ID)
+    dailies = (each for each in ours if each.facts.daily_day is not None or each.facts.mode == "daily")
     with database.reading() as connection:
         return {each.details.message_id: _standing_of(connection, each) for each in dailies}
 

@@ -2,7 +2,7 @@
 
 import datetime as dt
 import re
-from typing import Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from strata_stats.reports.base import Figures
 from strata_stats.reports.comparison import Comparison, compare
@@ -14,7 +14,12 @@ from strata_stats.store.summaries.blocks import Track
 
 Field: TypeAlias = Literal["app_version", "rules_version"]
 
+MOST_VERSIONS = 200
+"""Only so many, the most played, are offered in a menu or chosen by default."""
+
 _TRACKS: tuple[Track, ...] = "campaign", "ladder"
+_NUMBERED = re.compile(r"[vV]?([0-9]+(?:\.[0-9]+)+)(.*)", re.DOTALL)
+_PRERELEASE = re.compile(r"-|[._ ]?(a|b|c|rc|pre|dev)", re.IGNORECASE)
 
 
 class SharedStep(Figures):
@@ -24,22 +29,38 @@ class SharedStep(Figures):
 
 
 class Versions(Comparison):
+    game_id: str | None
     baseline_version: str
     current_version: str
     steps: list[SharedStep]
     """The stages and campaign boards that were played in both."""
 
 
-def played_versions(database: Database, scope: Scope, field: Field) -> list[str]:
-    """The most played first."""
+class Played(NamedTuple):
+    newest_first: list[str]
+    unlisted: int
+    """How many less played ones there are besides."""
+
+
+def played_versions(database: Database, scope: Scope, field: Field) -> Played:
+    """They go by their numbers. Names that have no order, such as commits, go by when they first came."""
     with database.reading() as connection:
         sessions = scans.sessions_by(connection, with_version(scope, field, None), field)
-    return [str(version) for version in sorted(sessions, key=lambda each: (-sessions[each], each))]
+        versions = sorted((str(each) for each, _ in sessions.most_common(MOST_VERSIONS)), key=_version_order)
+        differ_only_in_numbers = len({re.sub("[0-9]+", "0", each) for each in versions}) <= 1
+        if not (differ_only_in_numbers or all(map(_NUMBERED.match, versions))):
+            first_days = scans.first_days_of_versions(connection, scope)
+            versions.sort(key=lambda each: first_days.get(each, 0))
+    return Played(versions[::-1], len(sessions) - len(versions))
 
 
-def version_order(version: str) -> list[tuple[int, str]]:
-    """A key by which 1.9 comes before 1.10."""
-    return [(int(digits or -1), rest) for digits, rest in re.findall(r"([0-9]*)([^0-9]*)", version)]
+def pair_of(newest_first: list[str], baseline: str, current: str) -> tuple[str, str] | None:
+    """A version that is not given is the newest, or the one before. None if there are not two."""
+    others = [each for each in newest_first if each != baseline]
+    current = current or next(iter(others), "")
+    place = others.index(current) if current in others else -1
+    baseline = baseline or next(iter(others[place + 1 :] or others[:place][::-1]), "")
+    return (baseline, current) if baseline and current else None
 
 
 def compare_versions(
@@ -48,17 +69,31 @@ def compare_versions(
     old, new = with_version(scope, field, baseline), with_version(scope, field, current)
     steps = []
     for track in _TRACKS:
-        before = {(step.game_id, step.stage): step for step in funnel(database, old, track).stages}
+        before = {_identity(step): step for step in funnel(database, old, track).stages}
         steps += [
-            SharedStep(track=track, baseline=before[step.game_id, step.stage], current=step)
+            SharedStep(track=track, baseline=before[_identity(step)], current=step)
             for step in (funnel(database, new, track).stages if before else ())
-            if (step.game_id, step.stage) in before
+            if _identity(step) in before
         ]
     figures = dict(compare(database, new, old, today))
-    return Versions(**figures, baseline_version=baseline, current_version=current, steps=steps)
+    return Versions(
+        **figures, game_id=scope.game, baseline_version=baseline, current_version=current, steps=steps
+    )
 
 
 def with_version(scope: Scope, field: Field, version: str | None) -> Scope:
     if field == "app_version":
         return scope._replace(app_version=version)
     return scope._replace(rules_version=int(version) if version else None)
+
+
+def _identity(step: StageFigures) -> tuple[str, int, bool]:
+    return step.game_id, step.stage, step.is_replaced
+
+
+def _version_order(version: str) -> tuple[Any, ...]:
+    """A key by which 1.9 comes before 1.10, and 2.0-rc1 before 2.0."""
+    numbers, suffix = found.groups() if (found := _NUMBERED.match(version)) else ("", version)
+    release = [int(each) for each in re.sub(r"(\.0)+$", "", numbers).split(".") if each]
+    words = [(int(digits or -1), rest) for digits, rest in re.findall(r"([0-9]*)([^0-9]*)", suffix)]
+    return release, not (release and _PRERELEASE.match(suffix)), words

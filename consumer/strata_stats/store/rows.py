@@ -51,6 +51,8 @@ class Facts(NamedTuple):
     par: Annotated[int | None, Measure("i1")]
     undos: Annotated[int | None, Measure("i1", most=1)]
     hints: Annotated[int | None, Measure("i1", most=1)]
+    is_undated: bool = False
+    """Whether it was imported with no time, so that `played_ms` says nothing of when it was played."""
 
 
 FACT_TYPES = get_type_hints(Facts, include_extras=True)
@@ -67,6 +69,7 @@ MEASURES = MEASURED_FACTS | {
     "outcome": Measure("u1"),
     "time_ms": Measure("<u4"),
     "board": Measure("<i2"),
+    "rules": Measure("i1"),
 }
 """The measured facts, and the measures that `summaries.blocks` works out from several facts."""
 

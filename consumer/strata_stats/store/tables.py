@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from types import NoneType
 from typing import Any, get_args
 
-from sqlalchemy import BigInteger, Column, Index, Integer, LargeBinary, MetaData, Table, Text, text
+from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, MetaData, Table, Text, text
 
 from strata_stats.store.rows import FACT_TYPES, MEASURES
 
@@ -13,6 +13,7 @@ metadata = MetaData()
 # SQLite numbers only an INTEGER key by itself. Bytewise text sorts alike in both databases, and faster.
 Serial = BigInteger().with_variant(Integer, "sqlite")
 Key = Text().with_variant(Text(collation="C"), "postgresql")
+_COLUMN_TYPES: dict[object, Any] = {"64 bits": BigInteger, int: Integer, bool: Boolean}
 
 # A query must spell a partial index's condition as the index does, or the index is not used.
 # Most senders repeat one of the other two ids as the correlation id, and those need no second index.
@@ -30,7 +31,7 @@ def partial_index(name: str, *columns: str, where: str, unique: bool = False) ->
 def _fact_columns() -> Iterator[Column[Any]]:
     for name, hint in FACT_TYPES.items():
         parts = _parts_of(hint)
-        kind = BigInteger if "64 bits" in parts else Integer if int in parts else Key
+        kind = next((_COLUMN_TYPES[mark] for mark in _COLUMN_TYPES if mark in parts), Key)
         yield Column(name, kind, nullable=NoneType in parts)
 
 
@@ -79,6 +80,7 @@ pruned_sessions = Table(
     Index("pruned_sessions_by_day", "day"),
     partial_index("pruned_sessions_by_session", "session_hash", where="session_hash IS NOT NULL"),
     partial_index("pruned_sessions_by_player", "player", where="player IS NOT NULL"),
+    partial_index("pruned_sessions_mismatched", "received_ms", where=MISMATCHED),
 )
 
 players = Table(
@@ -175,22 +177,20 @@ summaries = Table(
     Column("rules_version", Integer),
     Column("verdict", Key, nullable=False),
     Column("track", Key, nullable=False),
+    Column("is_undated", Boolean, nullable=False),
     Column("sessions", Integer, nullable=False),
     Column("won", Integer, nullable=False),
     Column("failed", Integer, nullable=False),
     *(Column(name, LargeBinary, nullable=False) for name in ("players", *MEASURES)),
+    Column("versions", LargeBinary),
     # It holds all that a filter looks at, so that passing over a block does not mean reading it.
     Index(
         "summaries_by_day",
-        "day",
-        "game_id",
-        "track",
-        "mode",
-        "app_version",
-        "rules_version",
-        "verdict",
-        "sessions",
+        *("day", "game_id", "track", "mode", "app_version", "rules_version"),
+        *("verdict", "is_undated", "sessions"),
     ),
+    partial_index("summaries_mixed", "day", where="app_version = ''"),
+    partial_index("summaries_undated", "day", where="is_undated"),
 )
 
 dead_letters = Table(
@@ -217,6 +217,7 @@ duplicates = Table(
     metadata,
     Column("day", Integer, primary_key=True, autoincrement=False),
     Column("messages", BigInteger, nullable=False),
+    Column("of_erased_players", BigInteger, nullable=False),
 )
 
 stamp_keys = Table("stamp_keys", metadata, Column("key", Key, primary_key=True))

@@ -185,8 +185,8 @@ def test_first_pulses_count_verified_first_attempts_and_wait_for_the_day_to_end(
     assert [web.get(f"/api/first-pulses{end}").status_code for end in ("", ".csv")] == [404, 404]
 
 
-def test_versions_are_the_two_most_played_with_the_older_first(web, database):
-    outcomes = {"1.10": ["won", "won", "failed"], "1.9": ["won", "failed"], "2.0-dev": ["won"]}
+def test_two_versions_are_compared_in_all_and_step_by_step(web, database):
+    outcomes = {"1.10": ["won", "won", "failed"], "1.9": ["won", "failed"], "1.8": ["won"]}
     take(database, *(envelope(appVersion=name, outcome=each) for name in outcomes for each in outcomes[name]))
     answer = web.get("/api/versions").json()
     assert (answer["baselineVersion"], answer["currentVersion"]) == ("1.9", "1.10")
@@ -194,7 +194,6 @@ def test_versions_are_the_two_most_played_with_the_older_first(web, database):
     assert [(step["baseline"]["sessions"], step["current"]["sessions"]) for step in answer["steps"]] == [
         (2, 3)
     ]
-    assert web.get("/api/versions?b=2.0-dev").json()["baselineVersion"] == "1.10"
     assert [(row["of"], row["wins.base"]) for row in rows_of(web.get("/api/versions.csv"))] == [
         ("1.9", "2"),
         ("1.10", "3"),

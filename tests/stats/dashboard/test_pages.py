@@ -33,7 +33,7 @@ def test_every_link_is_relative_and_carries_the_filters(web, database):
         onward = [link for link in onward if link.path != f"./{page}" and "from=" not in link.query]
         assert len(onward) >= 6
         assert [link for link in onward if not dict(parse_qsl(link.query)).items() >= filters.items()] == []
-    written = "26 May to 1 Jun 2027 · game strata-relay · mode daily · app version 1 & 2 · rules 3"
+    written = "strata-relay · 26 May to 1 Jun 2027 · mode daily · app version 1 & 2 · rules 3"
     assert written in words(web.get("/stages", params=filters))
     assert web.get("/stages/", follow_redirects=False).status_code == 404
 
@@ -131,9 +131,14 @@ def test_the_moderation_commands_run_as_they_are_shown_whatever_the_id(web, data
 def test_our_game_stays_in_sight_among_many(web, database):
     take(database, envelope(gameId="strata-relay"), *(envelope(gameId=f"g{n}", stage=1) for n in range(510)))
     page = words(web.get("/stages"))
-    assert "Game All All strata-relay" in page
+    assert "Game strata-relay strata-relay g0" in page
     assert "311 less played are not listed" in page
-    assert "Only the first 500 stages are shown. Choose a game to see the others. Ladder strata-relay" in page
+    assert "Ladder JSON" in page
+
+
+def test_a_game_with_too_many_stages_says_that_its_list_is_cut(web, database):
+    take(database, *(envelope(stage=stage) for stage in range(1, 511)))
+    assert "first 500 stages" in words(web.get("/stages"))
 
 
 def test_the_demo_has_every_page_filled_even_in_the_first_minute_of_a_day(database):

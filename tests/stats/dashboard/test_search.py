@@ -141,5 +141,5 @@ def test_dead_letters_are_grouped_with_a_cure_for_their_source_and_a_command_tha
     pages = pages_of(web, "/api/dead-letters", kind="php-serialized", source="queue", perPage=2)
     assert [[each["id"] for each in page.json()] for page in pages] == [[3, 2], [1]]
     for command in before["php-serialized", "file"]["commands"]:
-        stats(*shlex.split(command)[1:])
+        stats(*shlex.split(command.replace("--dry-run", ""))[1:])
     assert before.keys() - causes().keys() == {("php-serialized", "file")}

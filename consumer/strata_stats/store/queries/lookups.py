@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, Select, exists, func, select, text
+from sqlalchemy import ColumnElement, Connection, Select, Table, exists, func, select, text, union_all
 
 from strata_rules.puzzle import Puzzle
 from strata_stats.store.engine.dialects import among
-from strata_stats.store.queries.scope import Scope, arrived_in_dates, in_dates, matching, within
+from strata_stats.store.queries import scans
+from strata_stats.store.queries.scope import Scope, arrived_in_dates, in_dates, matching
 from strata_stats.store.rows import Session
 from strata_stats.store.sessions.sessions import WHOLE, as_session
 from strata_stats.store.tables import (
     MISMATCHED,
-    dead_letters,
     duplicates,
     pruned_sessions,
     sessions,
@@ -22,7 +22,6 @@ from strata_stats.store.tables import (
 T = TypeVar("T")
 
 _column = sessions.c
-_letter = dead_letters.c
 _NEWEST_FIRST = _column.played_ms.desc(), _column.id.desc()
 
 
@@ -40,31 +39,25 @@ class Page(NamedTuple, Generic[T]):
     items: list[T]
     total: int
     """The length of the whole list."""
+    pruned: int = 0
+    """How many more it would hold if they had not been pruned."""
 
 
 class Career(NamedTuple):
-    """Of one player's sessions that are not mismatches."""
+    """Of one player's sessions that are not mismatches, pruned ones included."""
 
     sessions: int
     won: int
     days: int
     first_ms: int | None
     last_ms: int | None
-
-
-class Letter(NamedTuple):
-    """A dead letter without its body, which may be large and may hold a player's id."""
-
-    id: int
-    received_ms: int
-    reason: str
-    kind: str | None
-    source: str | None
+    """The days and the times leave out the sessions that have no time."""
 
 
 def latest_sessions(connection: Connection, scope: Scope, window: Window) -> Page[Session]:
     """Whole days are passed over by their counts, so the last page costs no more than the first."""
-    counts = _sessions_by_day(connection, scope)
+    with_pruned = scans.sessions_by(connection, scope, "day")
+    counts = _without_pruned(connection, scope, with_pruned)
     found: list[Session] = []
     skip = window.offset
     for day in sorted(counts, reverse=True):
@@ -73,31 +66,42 @@ def latest_sessions(connection: Connection, scope: Scope, window: Window) -> Pag
             part = Window(skip, window.limit - len(found))
             found += sessions_in(connection, of_the_day.order_by(*_NEWEST_FIRST), part)
         skip = max(0, skip - counts[day])
-    return Page(found, sum(counts.values()))
+    return Page(found, sum(counts.values()), with_pruned.total() - sum(counts.values()))
 
 
 def latest_mismatches(connection: Connection, scope: Scope, window: Window) -> Page[Session]:
     """By their arrival, since a forger chooses the session's own date."""
-    arrived = arrived_in_dates(_column.received_ms, scope)
-    query = select(_column.id).where(text(MISMATCHED), arrived, matching(sessions, scope))
-    return page_of(connection, query.order_by(_column.received_ms.desc(), _column.id.desc()), window)
+
+    def ids(table: Table) -> Select[Any]:
+        arrived = arrived_in_dates(table.c.received_ms, scope)
+        return select(table.c.id).where(text(MISMATCHED), arrived, matching(table, scope))
+
+    page = page_of(connection, ids(sessions).order_by(_column.received_ms.desc(), _column.id.desc()), window)
+    return page._replace(pruned=count(connection, ids(pruned_sessions)))
 
 
 def sessions_of(connection: Connection, game_id: str, player_id: str, window: Window) -> Page[Session]:
     query = select(_column.id).where(_of_player(game_id, player_id))
-    return page_of(connection, query.order_by(*_NEWEST_FIRST), window)
+    page = page_of(connection, query.order_by(*_NEWEST_FIRST), window)
+    pruned = select(pruned_sessions.c.id).where(_pruned_of_player(game_id, player_id))
+    return page._replace(pruned=count(connection, pruned))
 
 
 def career(connection: Connection, game_id: str, player_id: str) -> Career:
+    wanted = "outcome", "day", "played_ms", "is_undated", "verdict"
+    theirs = union_all(
+        select(*_column[wanted]).where(_of_player(game_id, player_id)),
+        select(*pruned_sessions.c[wanted]).where(_pruned_of_player(game_id, player_id)),
+    ).subquery()
+    is_dated = ~theirs.c.is_undated
     query = select(
         func.count(),
-        func.count().filter(_column.outcome == "won"),
-        func.count(_column.day.distinct()),
-        func.min(_column.played_ms),
-        func.max(_column.played_ms),
+        func.count().filter(theirs.c.outcome == "won"),
+        func.count(theirs.c.day.distinct()).filter(is_dated),
+        func.min(theirs.c.played_ms).filter(is_dated),
+        func.max(theirs.c.played_ms).filter(is_dated),
     )
-    theirs = _of_player(game_id, player_id), _column.verdict != "mismatch"
-    return Career._make(connection.execute(query.where(*theirs)).one())
+    return Career._make(connection.execute(query.where(theirs.c.verdict != "mismatch")).one())
 
 
 def nicknames(connection: Connection, game_id: str, player_id: str, limit: int) -> list[str]:
@@ -130,7 +134,7 @@ def sessions_in(connection: Connection, ids: Select[Any], window: Window) -> lis
 
 
 def page_of(connection: Connection, ids: Select[Any], window: Window) -> Page[Session]:
-    return Page(sessions_in(connection, ids, window), _count(connection, ids))
+    return Page(sessions_in(connection, ids, window), count(connection, ids))
 
 
 def latest_times(connection: Connection, limit: int) -> list[tuple[int, int]]:
@@ -139,50 +143,41 @@ def latest_times(connection: Connection, limit: int) -> list[tuple[int, int]]:
     return [(played, received) for played, received in connection.execute(query)]
 
 
-def latest_letters(connection: Connection, window: Window, *which: ColumnElement[bool]) -> Page[Letter]:
-    query = select(*_letter[Letter._fields]).where(*which).order_by(_letter.id.desc())
-    rows = connection.execute(query.offset(window.offset).limit(window.limit))
-    return Page(list(map(Letter._make, rows)), _count(connection, query))
-
-
-def letters_where(connection: Connection, window: Window, values: dict[str, str | None]) -> Page[Letter]:
-    return latest_letters(connection, window, *(_letter[name] == value for name, value in values.items()))
-
-
-def letters_by_cause(connection: Connection) -> list[tuple[Letter, int]]:
-    """For each kind and source, the latest letter and how many there are."""
-    groups = select(func.max(_letter.id), func.count()).group_by(_letter.kind, _letter.source)
-    counts = dict(connection.execute(groups).all())
-    latest = latest_letters(connection, Window(0, len(counts)), among(connection, _letter.id, counts))
-    return [(letter, counts[letter.id]) for letter in latest.items]
-
-
-def count_duplicates(connection: Connection, scope: Scope) -> int:
-    query = select(func.sum(duplicates.c.messages)).where(in_dates(duplicates.c.day, scope))
-    return int(connection.scalar(query) or 0)
+def count_dropped(connection: Connection, scope: Scope) -> tuple[int, int]:
+    """How many messages were repeats, and how many were of banned or erased players."""
+    sums = (func.coalesce(func.sum(each), 0) for each in duplicates.c["messages", "of_erased_players"])
+    repeats, of_erased = connection.execute(select(*sums).where(in_dates(duplicates.c.day, scope))).one()
+    return int(repeats), int(of_erased)
 
 
 def is_empty(connection: Connection) -> bool:
     return connection.scalar(select(summaries.c.id).limit(1)) is None
 
 
-def _sessions_by_day(connection: Connection, scope: Scope) -> dict[int, int]:
+def any_pruned(connection: Connection, scope: Scope) -> bool:
+    """Whether any session of the scope's dates has been pruned."""
+    return bool(connection.scalar(select(exists().where(in_dates(pruned_sessions.c.day, scope)))))
+
+
+def count(connection: Connection, query: Select[Any]) -> int:
+    return connection.scalar(select(func.count()).select_from(query.order_by(None).subquery())) or 0
+
+
+def _without_pruned(connection: Connection, scope: Scope, by_day: dict[int, int]) -> dict[int, int]:
     """The summaries count pruned sessions too, so on a day that has any, the rest are counted one by one."""
-    block = summaries.c
-    has_pruned = exists().where(pruned_sessions.c.day == block.day)
-    by_day = select(block.day, func.sum(block.sessions), has_pruned).where(within(summaries, scope))
-    days = connection.execute(by_day.group_by(block.day)).all()
-    counts = {day: int(count) for day, count, is_pruned in days if not is_pruned}
-    if pruned := [day for day, _, is_pruned in days if is_pruned]:
-        left = among(connection, _column.day, pruned), matching(sessions, scope)
-        rows = connection.execute(select(_column.day, func.count()).where(*left).group_by(_column.day))
-        counts |= dict(rows.all())
-    return counts
+    day = summaries.c.day
+    has_pruned = exists().where(pruned_sessions.c.day == day)
+    if not (days := list(connection.scalars(select(day).distinct().where(in_dates(day, scope), has_pruned)))):
+        return by_day
+    left = among(connection, _column.day, days), matching(sessions, scope)
+    rows = connection.execute(select(_column.day, func.count()).where(*left).group_by(_column.day))
+    return {**by_day, **dict.fromkeys(days, 0), **dict(rows.all())}
 
 
 def _of_player(game_id: str, player_id: str) -> ColumnElement[bool]:
     return (_column.player_id == player_id) & (_column.game_id == game_id)
 
 
-def _count(connection: Connection, query: Select[Any]) -> int:
-    return connection.scalar(select(func.count()).select_from(query.order_by(None).subquery())) or 0
+def _pruned_of_player(game_id: str, player_id: str) -> ColumnElement[bool]:
+    number = select(_column.player).where(_of_player(game_id, player_id)).limit(1)
+    return pruned_sessions.c.player == number.scalar_subquery()

@@ -18,6 +18,8 @@ class Scope(NamedTuple):
     mode: Mode | None = None
     app_version: str | None = None
     rules_version: int | None = None
+    until_ms: int | None = None
+    """The time of day at which the last day is cut short, to compare it with a day that is not over."""
 
     @property
     def days(self) -> range:
@@ -36,7 +38,7 @@ class Scope(NamedTuple):
 
 
 def within(table: FromClause, scope: Scope) -> ColumnElement[bool]:
-    """For `sessions`, `pruned_sessions` or `summaries`."""
+    """For `sessions` or `pruned_sessions`, in whole days."""
     return in_dates(table.c.day, scope) & matching(table, scope)
 
 

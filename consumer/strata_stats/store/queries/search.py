@@ -28,8 +28,9 @@ from sqlalchemy import (
 
 from strata_rules import nicknames
 from strata_stats.store.engine.dialects import among
-from strata_stats.store.queries import lookups
-from strata_stats.store.queries.lookups import Letter, Page, Window
+from strata_stats.store.queries import letter_lists, lookups
+from strata_stats.store.queries.letter_lists import Letter
+from strata_stats.store.queries.lookups import Page, Window
 from strata_stats.store.rows import Session
 from strata_stats.store.tables import NAME_ALONE, OWN_CORRELATION, dead_letters, sessions
 
@@ -118,7 +119,7 @@ def letters_with(
         ways.append(_contains(connection, _letter.envelope, header))
     if number:
         ways.append(_letter.id == number)
-    return lookups.latest_letters(connection, window, or_(false(), *ways))
+    return letter_lists.latest(connection, window, or_(false(), *ways))
 
 
 def _completions(connection: Connection, kinds: Sequence[_Indexed], part: str, limit: int) -> set[str]:

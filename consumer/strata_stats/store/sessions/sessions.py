@@ -134,9 +134,10 @@ def of_unknown_board(connection: Connection, rules_version: int, stage: int, lim
     return list(map(as_session, connection.execute(select(*WHOLE).where(*which).limit(limit))))
 
 
-def count_duplicates(connection: Connection, day: int, count: int) -> None:
-    insert = upsert(connection, duplicates).values(day=day, messages=count)
-    more = {"messages": duplicates.c.messages + count}
+def count_dropped(connection: Connection, day: int, repeats: int, of_erased_players: int) -> None:
+    counts = {"messages": repeats, "of_erased_players": of_erased_players}
+    insert = upsert(connection, duplicates).values(day=day, **counts)
+    more = {name: duplicates.c[name] + count for name, count in counts.items()}
     connection.execute(insert.on_conflict_do_update(index_elements=["day"], set_=more))
 
 

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Response
 
 from strata_stats.reports import boards
 from strata_stats.reports.base import Figures
+from strata_stats.reports.campaign_board import CampaignBoard, campaign_board
 from strata_stats.reports.comparison import Comparison, compare, period_before
 from strata_stats.reports.daily import PLACES, Daily, daily
 from strata_stats.reports.dead_letters import DeadLetterSummary, latest_letters
@@ -25,8 +26,18 @@ from strata_stats.reports.sessions import (
     session_detail,
 )
 from strata_stats.reports.stages import StageFigures, funnel, stages
-from strata_stats.reports.versions import Field, Versions, compare_versions, played_versions, version_order
-from strata_stats.web.dashboard.parameters import AnyId, Day, Label, Paging, ParameterError, Viewing, Words
+from strata_stats.reports.versions import Field, Versions, compare_versions, pair_of, played_versions
+from strata_stats.web.dashboard.parameters import (
+    AnyId,
+    BoardNumber,
+    Day,
+    Label,
+    Paging,
+    ParameterError,
+    Viewing,
+    ViewingOneGame,
+    Words,
+)
 from strata_stats.web.dashboard.spreadsheet import CsvResponse, as_csv
 
 P = ParamSpec("P")
@@ -83,24 +94,23 @@ def get_overview(view: Viewing) -> Overview:
 
 @_figures("comparison", _side_by_side)
 def get_comparison(view: Viewing) -> Comparison:
-    """The main figures, beside those of as many days before."""
-    if not (before := period_before(view.scope)):
-        raise ParameterError("No period comes before these dates: choose a later start.", "from")
+    """The main figures, beside those of as long a time before."""
+    if not (before := period_before(view.scope, view.now)):
+        raise ParameterError("No period can be compared with these dates: choose another start.", "from")
     return compare(view.database, view.scope, before, view.today)
 
 
 @_figures("versions", _side_by_side)
-def get_versions(view: Viewing, by: VersionFilter = "appVersion", a: Label = "", b: Label = "") -> Versions:
-    """Version `b` beside version `a`. By default they are the two most played, and `a` is the older."""
+def get_versions(
+    view: ViewingOneGame, by: VersionFilter = "appVersion", a: Label = "", b: Label = ""
+) -> Versions:
+    """Version `b` beside version `a`. By default they are the busiest game's newest, and the one before."""
     field, given = VERSION_FIELDS[by], [a.strip(), b.strip()]
     if by == "rules" and not all(each.isdecimal() and len(each) < 8 for each in given if each):
         raise ParameterError("A version of the rules is a whole number, such as 2.", "a", "b")
-    others = [each for each in played_versions(view.database, view.scope, field) if each not in given]
-    if len(others) < given.count(""):
+    if not (pair := pair_of(played_versions(view.database, view.scope, field).newest_first, *given)):
         raise HTTPException(404, "Fewer than two versions were played in these dates.")
-    defaults = iter(sorted(others[: given.count("")], key=version_order))
-    old, new = (each or next(defaults) for each in given)
-    return compare_versions(view.database, view.scope, field, old, new, view.today)
+    return compare_versions(view.database, view.scope, field, *pair, view.today)
 
 
 @_figures("stages")
@@ -125,6 +135,12 @@ def get_endless(view: Viewing) -> list[StageFigures]:
 def get_hard_boards(view: Viewing) -> list[boards.HardBoard]:
     """The campaign boards and dailies that are harder than their grade."""
     return boards.hard_boards(view.database, view.scope)
+
+
+@_figures("board", lambda figures: [figures.model_dump(exclude={"replay"})])
+def get_board(view: Viewing, number: BoardNumber) -> CampaignBoard:
+    """One board of the campaign, with its shortest win."""
+    return campaign_board(number)
 
 
 @_figures("players", lambda figures: figures.days)
@@ -173,7 +189,7 @@ def get_player(view: Viewing, pager: Paging, any_id: AnyId) -> History:
     """The player of a session, and a page of their sessions."""
     if not (found := history(view.database, any_id, pager.window())):
         raise HTTPException(404, "No session with a player has that id. It may have been pruned or erased.")
-    pager.announce(found.session_count)
+    pager.announce(found.session_count, found.pruned_count)
     return found
 
 

@@ -20,8 +20,8 @@ class Bar(NamedTuple):
     label: str
     title: str
     values: Sequence[int]
-    is_partial: bool = False
-    """Whether it covers less time than the others, and so is not to be compared with them."""
+    is_faint: bool = False
+    """Whether it is not to be compared with the others, such as a day that is not over."""
 
 
 class Chart(NamedTuple):
@@ -29,6 +29,7 @@ class Chart(NamedTuple):
     """The name and the colour of each, from the bottom of a bar up."""
     bars: list[Bar]
     days_per_bar: int = 1
+    faint_means: str = "is not complete"
 
     @property
     def tallest(self) -> int:
@@ -75,7 +76,7 @@ class Timeline:
             start = end - timedelta(length - 1)
             label = wording.day(start, with_year=False) if span <= 366 else f"{start:%b} {start.year}"
             title = f"{start:%a} " * (width == 1) + wording.days(start, end)
-            bars.append(Bar(label, title, total, is_partial=length < width or end >= self._today))
+            bars.append(Bar(label, title, total, is_faint=length < width or end >= self._today))
         return Chart(series, bars[::-1], width)
 
 
@@ -84,12 +85,13 @@ def funnel(steps: Sequence[StageFigures], step_name: str) -> Chart:
     bars = [
         Bar(
             str(step.stage),
-            f"{step_name} {step.stage}",
+            f"{step_name} {step.stage}" + ", before it was replaced" * step.is_replaced,
             (step.players_started - step.players_gave_up, step.stopped_after_win, step.stopped_after_loss),
+            is_faint=step.is_replaced,
         )
         for step in steps
     ]
-    return Chart(series, bars)
+    return Chart(series, bars, faint_means="is a board that has been replaced")
 
 
 def spread(daily: Daily) -> Chart:

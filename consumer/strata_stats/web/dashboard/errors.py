@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 
 from strata_rules.errors import RulesError
 from strata_stats.errors import StoreError
+from strata_stats.reports.overview import games
 from strata_stats.store.queries.scope import Scope
 from strata_stats.web.dashboard.pages import FILTERED
 from strata_stats.web.dashboard.parameters import ParameterError
@@ -37,7 +38,8 @@ def explain(request: Request, error: Exception) -> Response:
     menus = None
     if path in FILTERED and status == 422:
         with suppress(StoreError):
-            menus = choices(request.app.state.database, Scope())
+            database = request.app.state.database
+            menus = choices(database, Scope(), games(database, Scope()))
     return render(request, "error", status, faulty, message=message, view=None, choices=menus)
 
 

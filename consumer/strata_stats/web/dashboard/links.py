@@ -14,13 +14,15 @@ class Links:
     A parameter that is given as None is left out.
     """
 
-    def __init__(self, request: Request, without: Collection[str] = ()) -> None:
+    def __init__(self, request: Request, without: Collection[str] = (), game: str | None = None) -> None:
+        """Links name the `game` that is shown, so that other dates or another page cannot change it."""
         self.root = "../" * (request.scope["path"].count("/") - 1) or "./"
         self.path = request.scope["path"].removeprefix("/")
         self.query = {
             name: text for name, text in request.query_params.items() if text and name not in without
-        }
+        } | ({"game": game} if game else {})
         self.filters = {name: self.query[name] for name in FILTERS if name in self.query}
+        self.is_narrowed = bool(self.filters.keys() - {"game"})
 
     def to(self, path: str, /, **parameters: object) -> str:
         given = {name: value for name, value in (self.filters | parameters).items() if value is not None}

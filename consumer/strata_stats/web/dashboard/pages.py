@@ -6,17 +6,31 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
+from strata_rules import GAME_ID
 from strata_rules.rulesets import RULESETS
 from strata_stats.reports.comparison import compare, headline, period_before
 from strata_stats.reports.dead_letters import causes
 from strata_stats.reports.overview import overview
+from strata_stats.reports.pipeline import any_pruned
 from strata_stats.reports.players import players_by_period
 from strata_stats.reports.stages import funnel, stages
 from strata_stats.reports.versions import with_version
+from strata_stats.store.queries.scope import Scope
 from strata_stats.web.dashboard import api
 from strata_stats.web.dashboard.charts import Chart, Timeline
 from strata_stats.web.dashboard.links import Links
-from strata_stats.web.dashboard.parameters import AnyId, Day, Label, Paging, Rules, View, Viewing, Words
+from strata_stats.web.dashboard.parameters import (
+    AnyId,
+    BoardNumber,
+    Day,
+    Label,
+    Paging,
+    Rules,
+    View,
+    Viewing,
+    ViewingOneGame,
+    Words,
+)
 from strata_stats.web.dashboard.rendering import render, render_filtered
 
 FILTERED = ("/", "/stages", "/players", "/versions", "/sessions", "/pipeline")
@@ -26,7 +40,7 @@ pages = APIRouter(include_in_schema=False)
 
 
 @pages.get("/")
-def overview_page(request: Request, view: Viewing) -> Response:
+def overview_page(request: Request, view: ViewingOneGame) -> Response:
     figures = api.get_overview(view)
     return render_filtered(
         request,
@@ -40,7 +54,7 @@ def overview_page(request: Request, view: Viewing) -> Response:
 
 
 @pages.get("/stages")
-def stages_page(request: Request, view: Viewing) -> Response:
+def stages_page(request: Request, view: ViewingOneGame) -> Response:
     return render_filtered(
         request,
         "stages",
@@ -52,8 +66,15 @@ def stages_page(request: Request, view: Viewing) -> Response:
     )
 
 
+@pages.get("/board")
+def board_page(request: Request, view: Viewing, number: BoardNumber) -> Response:
+    board, view = api.get_board(view, number), replace(view, scope=view.scope._replace(game=GAME_ID))
+    steps = [step for step in api.get_campaign(view) if step.stage == number]
+    return render(request, "campaign-board", game=GAME_ID, view=view, board=board, steps=steps)
+
+
 @pages.get("/players")
-def players_page(request: Request, view: Viewing) -> Response:
+def players_page(request: Request, view: ViewingOneGame) -> Response:
     return render_filtered(
         request,
         "players",
@@ -67,7 +88,7 @@ def players_page(request: Request, view: Viewing) -> Response:
 
 @pages.get("/versions")
 def versions_page(
-    request: Request, view: Viewing, by: api.VersionFilter = "appVersion", a: Label = "", b: Label = ""
+    request: Request, view: ViewingOneGame, by: api.VersionFilter = "appVersion", a: Label = "", b: Label = ""
 ) -> Response:
     try:
         figures = api.get_versions(view, by, a, b)
@@ -96,6 +117,8 @@ def daily_page(
     return render(
         request,
         "daily",
+        game=GAME_ID,
+        is_pruned=any_pruned(view.database, Scope(day, day)),
         figures=figures,
         first_pulses=api.get_first_pulses(view, day) if figures.solution else None,
         dailies=dailies,
@@ -104,38 +127,37 @@ def daily_page(
 
 
 @pages.get("/sessions")
-def sessions_page(request: Request, view: Viewing, pager: Paging) -> Response:
+def sessions_page(request: Request, view: ViewingOneGame, pager: Paging) -> Response:
     return render_filtered(request, "sessions", view, sessions=api.get_sessions(view, pager), pager=pager)
 
 
 @pages.get("/session")
 def session_page(request: Request, view: Viewing, any_id: AnyId = "") -> Response:
-    return render(request, "session", figures=api.get_session(view, any_id))
+    figures = api.get_session(view, any_id)
+    return render(request, "session", game=figures.game_id, figures=figures)
 
 
 @pages.get("/player")
 def player_page(request: Request, view: Viewing, pager: Paging, any_id: AnyId = "") -> Response:
-    return render(request, "player", figures=api.get_player(view, pager, any_id), pager=pager)
+    figures = api.get_player(view, pager, any_id)
+    return render(request, "player", game=figures.game_id, figures=figures, pager=pager)
 
 
 @pages.get("/search")
-def search_page(request: Request, view: Viewing, pager: Paging, q: Words = "") -> Response:
+def search_page(request: Request, view: ViewingOneGame, pager: Paging, q: Words = "") -> Response:
     found = api.get_search(view, pager, q)
     # A player's page lists their dead letters too, and its address does not hold what was typed.
     if (len(found.players), found.player_count, found.session_count) == (1, 1, 0):
         return RedirectResponse(Links(request).to("player", id=found.players[0].message_id), 303)
-    if (len(found.sessions), found.session_count, found.player_count, found.dead_letter_count) == (
-        1,
-        1,
-        0,
-        0,
+    if len(found.sessions) == found.session_count == 1 and not (
+        found.player_count or found.dead_letter_count
     ):
         return RedirectResponse(Links(request).to("session", id=found.sessions[0].message_id), 303)
-    return render(request, "search", found=found, pager=pager)
+    return render(request, "search", game=view.scope.game, found=found, pager=pager)
 
 
 @pages.get("/pipeline")
-def pipeline_page(request: Request, view: Viewing, pager: Paging) -> Response:
+def pipeline_page(request: Request, view: ViewingOneGame, pager: Paging) -> Response:
     mismatches = api.get_mismatches(view, pager)
     return render_filtered(
         request, "pipeline", view, figures=api.get_pipeline(view), mismatches=mismatches, pager=pager
@@ -145,7 +167,7 @@ def pipeline_page(request: Request, view: Viewing, pager: Paging) -> Response:
 @pages.get("/dead-letters")
 def dead_letters_page(
     request: Request,
-    view: Viewing,
+    view: ViewingOneGame,
     pager: Paging,
     kind: Label = "",
     source: Annotated[Literal["queue", "file"] | None, Query()] = None,
@@ -154,14 +176,20 @@ def dead_letters_page(
     chosen = [
         cause for cause in causes(view.database) if cause.kind == kind and source in (None, cause.source)
     ]
-    return render(request, "dead-letters", letters=letters, causes=chosen, pager=pager)
+    return render(request, "dead-letters", game=view.scope.game, letters=letters, causes=chosen, pager=pager)
 
 
 def _trend(view: View) -> dict[str, object]:
     """The tiles' figures, and how they have changed if there is a period before."""
-    if view.period != "all" and (before := period_before(view.scope)):
+    if view.period != "all" and (before := period_before(view.scope, view.now)):
         comparison = compare(view.database, view.scope, before, view.today)
-        return {"headline": comparison.current, "comparison": comparison, "before": before}
+        # Sessions with no time stand on the day of their import, and would pass for growth.
+        is_fair = not (comparison.current.undated_sessions or comparison.baseline.undated_sessions)
+        return {
+            "headline": comparison.current,
+            "comparison": comparison if is_fair else None,
+            "before": before,
+        }
     return {"headline": headline(view.database, view.scope, view.today), "comparison": None, "before": None}
 
 

@@ -1,7 +1,7 @@
 """What an address asks for: dates, filters and a page of a list. The pages and the API read them alike."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from typing import Annotated, Any, Literal
 from urllib.parse import urlencode
@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field
 
 from strata_events.contract import Mode
 from strata_stats import times
+from strata_stats.reports.overview import games
 from strata_stats.store.engine.database import Database
 from strata_stats.store.queries import scans
 from strata_stats.store.queries.lookups import Page, T, Window
@@ -50,6 +51,7 @@ _RulesVersion = Annotated[int, Field(ge=1, le=1_000_000)]
 
 Label = Annotated[str, Query(max_length=64, pattern=_NO_NUL)]
 Rules = Annotated[_RulesVersion | None, _WORD, Query(description="A version of the rules.")]
+BoardNumber = Annotated[int, Query(description="A board's place in the campaign.")]
 Day = Annotated[date | None, _DATE, Query(alias="date", description="Default: today, in UTC.")]
 AnyId = Annotated[
     str, Query(alias="id", max_length=300, pattern=_NO_NUL, description="Any of a session's ids.")
@@ -64,6 +66,8 @@ class View:
     scope: Scope
     period: Period | None
     """None if the dates were given one by one."""
+    games: Sequence[str] = ()
+    """Those to choose from, if the view is of one game."""
 
     @property
     def today(self) -> date:
@@ -102,6 +106,13 @@ def _view(
     return View(database, now, Scope(first, last, game or None, mode, app_version or None, rules), period)
 
 
+def _view_of_one_game(view: Annotated[View, Depends(_view)]) -> View:
+    """The figures of two games do not add up to anything, so the default is the busiest."""
+    played = games(view.database, view.scope)
+    game = view.scope.game or next(iter(played), None)
+    return replace(view, scope=view.scope._replace(game=game), games=played)
+
+
 def _first_day(database: Database) -> date | None:
     with database.reading() as connection:
         days = scans.day_range(connection)
@@ -135,7 +146,7 @@ class Pager:
         per_page: Annotated[int | None, Query(alias="perPage", ge=1, le=1000)] = None,
     ) -> None:
         self._query, self._headers = request.query_params, response.headers
-        self.number, self.size, self.total = page, per_page or 0, 0
+        self.number, self.size, self.total, self.pruned = page, per_page or 0, 0, 0
 
     def window(self, usual_size: int = 25) -> Window:
         self.size = self.size or usual_size
@@ -146,12 +157,14 @@ class Pager:
         return max(1, -(-self.total // self.size))
 
     def items(self, page: Page[T]) -> list[T]:
-        self.announce(page.total)
+        self.announce(page.total, page.pruned)
         return page.items
 
-    def announce(self, total: int) -> None:
-        self.total = total
+    def announce(self, total: int, pruned: int = 0) -> None:
+        self.total, self.pruned = total, pruned
         self._headers["X-Total-Count"] = str(total)
+        if pruned:
+            self._headers["X-Pruned-Count"] = str(pruned)
         neighbours = {"prev": min(self.number - 1, self.last), "next": self.number + 1}
         if links := [
             f'<?{urlencode({**self._query, "page": number})}>; rel="{relation}"'
@@ -162,4 +175,5 @@ class Pager:
 
 
 Viewing = Annotated[View, Depends(_view)]
+ViewingOneGame = Annotated[View, Depends(_view_of_one_game)]
 Paging = Annotated[Pager, Depends()]

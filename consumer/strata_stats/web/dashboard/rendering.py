@@ -1,6 +1,6 @@
 """From figures to HTML: the templates, and what every one of them is given."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import timedelta
 from functools import cache
 from typing import get_args
@@ -13,9 +13,8 @@ from strata_events.contract import Mode
 from strata_rules import GAME_ID, nicknames
 from strata_rules.notation import CELL_NAMES
 from strata_stats import __version__, plain_text
-from strata_stats.reports.overview import games
-from strata_stats.reports.pipeline import is_empty
-from strata_stats.reports.versions import played_versions, version_order
+from strata_stats.reports.campaign_board import campaign_board
+from strata_stats.reports.versions import played_versions
 from strata_stats.settings import DATABASE_VARIABLE
 from strata_stats.store.engine.database import Database
 from strata_stats.store.queries.scope import Scope
@@ -23,20 +22,28 @@ from strata_stats.web.dashboard import charts, wording
 from strata_stats.web.dashboard.links import Links
 from strata_stats.web.dashboard.parameters import View
 
-_MOST_CHOICES = 200
+_MOST_GAMES = 200
 
 
 def render(
-    request: Request, template: str, status: int = 200, faulty: Collection[str] = (), **context: object
+    request: Request,
+    template: str,
+    status: int = 200,
+    faulty: Collection[str] = (),
+    game: str | None = None,
+    **context: object,
 ) -> HTMLResponse:
-    """No link carries on the parameters that are `faulty`."""
-    state = request.app.state
+    """No link carries on the parameters that are `faulty`. The page takes its words from its `game`."""
+    state, links = request.app.state, Links(request, faulty, game)
+    is_ours = links.filters.get("game", GAME_ID) == GAME_ID
     html = (
         _templates()
         .get_template(f"{template}.html")
         .render(
             context,
-            links=Links(request, without=faulty),
+            links=links,
+            is_ours=is_ours,
+            turns="Pulses" if is_ours else "Turns",
             typed=request.query_params,
             faulty=faulty,
             now=state.clock(),
@@ -49,25 +56,21 @@ def render(
 
 def render_filtered(request: Request, template: str, view: View, **context: object) -> HTMLResponse:
     """For a page with the bar of filters."""
-    menus = choices(view.database, view.scope)
+    menus = choices(view.database, view.scope, view.games)
     return render(
-        request, template, 200, (), view=view, choices=menus, empty=is_empty(view.database), **context
+        request, template, 200, (), view.scope.game, view=view, choices=menus, empty=not view.games, **context
     )
 
 
-def choices(database: Database, scope: Scope) -> dict[str, tuple[list[str], int]]:
+def choices(database: Database, scope: Scope, games: Sequence[str]) -> dict[str, tuple[Sequence[str], int]]:
     """For each filter, the values to offer, and how many less played ones are left out."""
     wide = Scope(scope.first, scope.last, scope.game)
-    played = {
-        "game": games(database, scope),
-        "mode": list(get_args(Mode)),
+    return {
+        "game": (games[:_MOST_GAMES], len(games[_MOST_GAMES:])),
+        "mode": (get_args(Mode), 0),
         "appVersion": played_versions(database, wide, "app_version"),
         "rules": played_versions(database, wide, "rules_version"),
     }
-    menus = {name: (all_[:_MOST_CHOICES], len(all_[_MOST_CHOICES:])) for name, all_ in played.items()}
-    for name in ("appVersion", "rules"):
-        menus[name][0].sort(key=version_order, reverse=True)
-    return menus
 
 
 def _setting_for(demo: Database) -> str:
@@ -85,14 +88,17 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     filters = (
-        *(plain_text.percent, plain_text.number, plain_text.duration, plain_text.printable),
+        *(plain_text.percent, plain_text.number, plain_text.duration),
+        *(plain_text.printable, plain_text.readable),
         *(wording.ago, wording.base, wording.board_of, wording.change, wording.compact, wording.counted),
-        *(wording.day, wording.days, wording.moment, wording.shell_word, wording.with_code),
+        *(wording.day, wording.days, wording.moment),
+        *(wording.play_command, wording.shell_word, wording.with_code),
     )
     templates.filters |= {each.__name__: each for each in filters} | {"cleaned": nicknames.clean}
     templates.globals |= {
         "charts": charts,
-        "campaign_board": wording.campaign_board,
+        "campaign_board": campaign_board,
+        "chapter_of": wording.chapter_of,
         "cell_names": CELL_NAMES,
         "one_day": timedelta(1),
         "our_game": GAME_ID,

@@ -2,13 +2,17 @@
 
 import re
 import shlex
+from contextlib import suppress
 from datetime import date, datetime
 
 from markupsafe import Markup, escape
 
 from strata_rules import GAME_ID, campaign
+from strata_rules.errors import RulesError
+from strata_rules.rulesets import daily_rules
 from strata_stats.plain_text import printable
 from strata_stats.reports.base import Rate
+from strata_stats.reports.boards import HardBoard
 from strata_stats.reports.sessions import SessionSummary
 
 _MINUS = "\N{MINUS SIGN}"
@@ -62,16 +66,27 @@ def board_of(session: SessionSummary) -> str:
         return f"Daily of {day(session.daily_date, with_year=False)}"
     if session.campaign_board:
         return f"Campaign {session.campaign_board}"
-    if session.mode == "custom":
+    if session.game_id == GAME_ID and session.mode == "custom":
         return "Typed code"
     if session.game_id == GAME_ID and session.grade:
         return f"Endless grade {session.grade}"
     return f"Stage {session.stage}"
 
 
-def campaign_board(game_id: str, number: int) -> campaign.CampaignBoard | None:
+def chapter_of(game_id: str, number: int) -> str | None:
     """None for another game's campaign, or for a board that a later release added."""
-    return campaign.BOARDS[number - 1] if game_id == GAME_ID and number <= len(campaign.BOARDS) else None
+    is_known = game_id == GAME_ID and number <= len(campaign.BOARDS)
+    return campaign.BOARDS[number - 1].chapter.name if is_known else None
+
+
+def play_command(hard: HardBoard) -> str | None:
+    """None for a board that today's game does not offer, such as a daily of older rules."""
+    with suppress(RulesError):
+        if hard.campaign_board:
+            return f"strata-relay play {campaign.deal_of(hard.campaign_board).puzzle.code}"
+        if hard.daily_date and daily_rules(hard.daily_date).version == hard.rules_version:
+            return f"strata-relay play --daily {hard.daily_date}"
+    return None
 
 
 def shell_word(text: str) -> str:

@@ -1,4 +1,4 @@
-"""The listener's keys, and the days whose summaries must be made afresh.
+"""The listener's keys, sessions with no time, mixed summaries, and the days to summarise afresh.
 
 Only the tables change here. `maintenance.upgrade` then works through `outdated_days`, a day at a time.
 """
@@ -17,6 +17,9 @@ def upgrade() -> None:
     op.create_table("stamp_keys", sa.Column("key", KEY, primary_key=True))
     _outdate_leaderboards()
     _add_names_and_links()
+    _mark_undated_sessions()
+    _mix_versions_in_summaries()
+    _count_what_is_left_out()
 
 
 def _add_names_and_links() -> None:
@@ -40,3 +43,32 @@ def _add_names_and_links() -> None:
 def _outdate_leaderboards() -> None:
     """They now close an hour later, and a second try no longer replaces a first that arrived before it."""
     op.execute("INSERT INTO outdated_days (day) SELECT DISTINCT day FROM daily_tallies")
+
+
+def _mark_undated_sessions() -> None:
+    for table in ("sessions", "pruned_sessions", "summaries"):
+        op.add_column(table, sa.Column("is_undated", sa.Boolean, nullable=False, server_default=sa.false()))
+    op.drop_index("summaries_by_day")
+    filters = "day game_id track mode app_version rules_version verdict is_undated sessions"
+    op.create_index("summaries_by_day", "summaries", filters.split())
+    _partial_index("summaries_undated", "summaries", "day", "is_undated")
+
+
+def _mix_versions_in_summaries() -> None:
+    op.add_column("summaries", sa.Column("versions", sa.LargeBinary))
+    op.add_column("summaries", sa.Column("rules", sa.LargeBinary, nullable=False, server_default=""))
+    _partial_index("summaries_mixed", "summaries", "day", "app_version = ''")
+    op.execute(
+        "INSERT INTO outdated_days (day) SELECT day FROM summaries EXCEPT SELECT day FROM outdated_days"
+    )
+
+
+def _count_what_is_left_out() -> None:
+    op.add_column(
+        "duplicates", sa.Column("of_erased_players", sa.BigInteger, nullable=False, server_default="0")
+    )
+    _partial_index("pruned_sessions_mismatched", "pruned_sessions", "received_ms", "verdict = 'mismatch'")
+
+
+def _partial_index(name: str, table: str, column: str, where: str) -> None:
+    op.create_index(name, table, [column], sqlite_where=sa.text(where), postgresql_where=sa.text(where))
