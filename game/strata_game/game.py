@@ -95,7 +95,7 @@ class Game:
         puzzle, rules = setup.puzzle, daily_rules(self.today)
         if setup.mode != "custom" or puzzle.rules != rules.version:
             return setup
-        is_todays = rules.day_of(puzzle.stage.number, puzzle.seed) == self.today
+        is_todays = rules.is_daily(self.today, puzzle.stage.number, puzzle.seed)
         return Setup.for_day(self.today) if is_todays else setup
 
     def reopen(self, session_id: str) -> Session | None:

@@ -74,7 +74,7 @@ class Setup(NamedTuple):
     @classmethod
     def from_text(cls, text: str) -> "Setup":
         """The board of a code, of a link or its fragment, or of a whole shared result."""
-        day = _linked_day(text)
+        day = linked_day(text)
         return cls.for_day(day) if day else cls.as_typed(puzzle_in(text))
 
     def link(self, game_url: str) -> str:
@@ -148,7 +148,7 @@ def board_named_in(text: str) -> str | None:
 
 def puzzle_in(text: str) -> Puzzle:
     """The board that `Setup.from_text` would open, without the work of finding its par."""
-    if day := _linked_day(text):
+    if day := linked_day(text):
         return daily_rules(day).daily(day).puzzle
     if named := board_named_in(text):
         return read_code(named.rpartition("=")[2])
@@ -186,12 +186,17 @@ def dealing_after(setup: Setup) -> Dealing | None:
     return dealing_stage(setup.puzzle.stage.number) if setup.puzzle.rules == CLASSIC.version else None
 
 
-def _linked_day(text: str) -> date | None:
+def linked_day(text: str) -> date | None:
+    """The date of a link to a daily. Raises if the link's date has none."""
     link = _LINK.search(text)
+    if not link or link[1].lower() != "daily":
+        return None
     try:
-        return date.fromisoformat(link[2]) if link and link[1].lower() == "daily" else None
+        day = date.fromisoformat(link[2])
     except ValueError:
         raise GameError("That link's date cannot be read: it should look like 2027-01-04.") from None
+    daily_number(day)
+    return day
 
 
 def _campaign(number: int) -> Dealing:

@@ -36,6 +36,7 @@ class Deal(NamedTuple):
     """Deal a board a few seeds at a time, between frames, and then play it. Leaving the scene cancels it."""
 
     dealing: Dealing
+    then: Callable[[Setup], "Next"] = Play
 
 
 class Reopen(NamedTuple):

@@ -13,7 +13,7 @@ from strata_game.errors import GameError, StaleSessionError
 from strata_game.game import Game, GameWaitingError
 from strata_game.play.phases import Phase
 from strata_game.play.session import Session
-from strata_game.play.setups import Dealing, Setup
+from strata_game.play.setups import Dealing, Setup, dealing_day, linked_day
 from strata_game.ui.live_session import LiveSession
 from strata_game.ui.navigation import Action, BackThen, Deal, Go, Next, Play, Reopen
 from strata_game.ui.platform import Platform
@@ -63,6 +63,7 @@ class Navigator:
         self.live: LiveSession | None = None
         self.dealing: Dealing | Setup | None = None
         """The deal in progress, or the board that it has just given."""
+        self._after_dealing: Callable[[Setup], Next] = Play
         self.has_quit = False
         self._phase: Phase | None = None
         self._ahead: list[Scene | Reopen] = []
@@ -120,7 +121,7 @@ class Navigator:
         """Do one frame's share of the dealing. Showing the board takes a frame of its own."""
         dealing, self.dealing = self.dealing, None
         if isinstance(dealing, Setup):
-            return Play(dealing)
+            return self._after_dealing(dealing)
         deadline = self._platform.now() + _DEALING_SLICE
         try:
             while dealing and self._platform.now() < deadline:
@@ -131,12 +132,8 @@ class Navigator:
         return None
 
     def open_link(self, link: str) -> Next:
-        setup = self._game.recognise(Setup.from_text(link))
-        return (
-            PracticeOffer(self._game, self._platform, setup)
-            if needs_practice(self._game, setup)
-            else Play(setup)
-        )
+        day = linked_day(link)
+        return Deal(dealing_day(day), self._offer) if day else self._offer(Setup.from_text(link))
 
     def import_save(self, content: bytes) -> Next:
         """A file can be dropped on the window by accident, so anywhere but in Settings this asks first."""
@@ -180,7 +177,13 @@ class Navigator:
         """A scene that cannot outlast a reload is taken for an unknown session, and so is passed over."""
         if name in _MENUS:
             return _MENUS[name](self._game, self._platform)
-        return self.open_link(name) if name.startswith("#") else Reopen(name)
+        return self._offer(Setup.from_text(name)) if name.startswith("#") else Reopen(name)
+
+    def _offer(self, linked: Setup) -> Next:
+        setup = self._game.recognise(linked)
+        if needs_practice(self._game, setup):
+            return PracticeOffer(self._game, self._platform, setup)
+        return Play(setup)
 
     def _follow(self, request: Next) -> None:
         match request:
@@ -189,8 +192,8 @@ class Navigator:
                 self._set_scenes(*self._lists, request)
             case Scene():
                 self._set_scenes(*self.scenes, request)
-            case Deal(dealing):
-                self.dealing = dealing
+            case Deal(dealing, then):
+                self.dealing, self._after_dealing = dealing, then
             case Play(setup, at_once):
                 self._play(self._game.recognise(setup), at_once)
             case Reopen(session_id):

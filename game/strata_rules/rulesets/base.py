@@ -86,14 +86,18 @@ class Ruleset(ABC):
     def daily(self, day: date) -> Deal:
         return finish(self.search_daily(day))
 
+    def is_daily(self, day: date, stage_number: int, seed: int) -> bool:
+        """Whether this is that day's board. Nearly every other board is told from it with no dealing."""
+        if day < self.first_daily or seed // SEEDS_PER_DAY != (day - FIRST_DAY).days:
+            return False
+        return self.theme(day).stage == stage_number and self.daily(day).puzzle.seed == seed
+
     def day_of(self, stage_number: int, seed: int) -> date | None:
         """The date whose daily is this board, if there is one."""
         if not 0 <= seed < SEED_COUNT:
             return None
-        if (day := FIRST_DAY + timedelta(seed // SEEDS_PER_DAY)) < self.first_daily:
-            return None
-        is_daily = self.theme(day).stage == stage_number and self.daily(day).puzzle.seed == seed
-        return day if is_daily else None
+        day = FIRST_DAY + timedelta(seed // SEEDS_PER_DAY)
+        return day if self.is_daily(day, stage_number, seed) else None
 
     @abstractmethod
     def _build(self, stage_number: int, seed: int) -> Puzzle: ...

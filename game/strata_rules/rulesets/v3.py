@@ -6,7 +6,7 @@ Any change here would change published boards. A new stage goes at the end of th
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
-from itertools import accumulate, islice, product
+from itertools import islice, product
 from typing import TypeAlias
 
 from strata_rules.board import Board
@@ -38,7 +38,7 @@ from strata_rules.rulesets.base import (
 from strata_rules.rulesets.terrain import pick, toss_coins
 from strata_rules.solving import bots
 from strata_rules.solving.exact import Solution, solve
-from strata_rules.solving.proofs import HARDEST, grade_of, outline, prove, refute
+from strata_rules.solving.proofs import HARDEST, SHORT_REFUTATION, grade_of, outline, prove
 from strata_rules.solving.techniques import Deduction, Knowledge, Technique
 
 Bounds: TypeAlias = tuple[int, int]
@@ -56,7 +56,6 @@ _TRIES = 200
 _OPENINGS = (Technique.CROSSING, Technique.OUT_OF_REACH, Technique.ONLY_REACH, Technique.DIFFERENCE)
 """The deductions that can be seen on a fresh board, with nothing to count or to suppose."""
 _MOST_STEPS = 10
-_LONGEST_SUPPOSITION = 2
 
 _RIVALS = (bots.impulsive, bots.greedy, bots.greedy_with_doubles, bots.look_ahead)
 _GAMES_PER_RIVAL = 4
@@ -138,11 +137,12 @@ class Tempting(Ruleset):
             # A proof shows by itself that the win is the only one, but a "what if" costs more than a search.
             if grade == HARDEST and solve(board) != win:
                 continue
+            yield
             start = Knowledge.of(board, win.par)
-            if grade_of(start, proof := prove(start, grade)) != grade:
+            if grade_of(start, proof := prove(start, grade, SHORT_REFUTATION)) != grade:
                 continue
             yield
-            if not _is_fair(start, outline(start, proof.deductions)):
+            if not _is_fair(outline(start, proof.deductions)):
                 continue
             for bot, luck in games[1:]:
                 yield
@@ -185,15 +185,9 @@ class Tempting(Ruleset):
         raise NoSuchBoardError(f"Seed {seed} gives no stage {stage_number} board: choose another.")
 
 
-def _is_fair(start: Knowledge, steps: Sequence[Deduction]) -> bool:
+def _is_fair(steps: Sequence[Deduction]) -> bool:
     """Whether the proof has a way in that can be seen, and is short enough to hold in the head."""
-    if steps[0].technique not in _OPENINGS or len(steps) > _MOST_STEPS:
-        return False
-    for known, deduction in zip(accumulate(steps, Knowledge.after, initial=start), steps, strict=False):
-        refutation = refute(known, deduction) if deduction.technique is Technique.WHAT_IF else None
-        if refutation and len(refutation.shortened()) > _LONGEST_SUPPOSITION:
-            return False
-    return True
+    return steps[0].technique in _OPENINGS and len(steps) <= _MOST_STEPS
 
 
 def _lay_route(stream: Stream) -> tuple[Bitboard, Cell, Cell]:

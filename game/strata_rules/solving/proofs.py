@@ -3,7 +3,7 @@
 Rules 3 deals its boards by the length and the steps of `outline`, so a change to it needs a new version.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import accumulate, groupby
 from typing import Literal, NamedTuple
@@ -16,6 +16,8 @@ HARDEST = Technique.WHAT_IF.grade
 
 _LONGEST_REFUTATION = 3
 """The most deductions that a "what if" may take to reach a dead end."""
+SHORT_REFUTATION = 2
+"""The most that it takes on a board of rules 3."""
 
 
 class Proof(NamedTuple):
@@ -37,17 +39,15 @@ class Refutation(NamedTuple):
     dead_end: DeadEnd
 
     def shortened(self) -> list[Deduction]:
-        return _merged(
-            _needed(self.start, self.proof.deductions, lambda end: _dead_end(end) == self.dead_end)
-        )
+        return _merged(_needed(self.start, self.proof.deductions, longest=0, dead_end=self.dead_end))
 
 
-def prove(start: Knowledge, hardest: int = HARDEST) -> Proof:
+def prove(start: Knowledge, hardest: int = HARDEST, longest: int = _LONGEST_REFUTATION) -> Proof:
     """As far as the techniques up to this grade lead. It takes the shortest "what if" that wins, if any."""
     finders = _finders(hardest)
     proof = _follow(start, finders)
     if hardest == HARDEST and not proof.end.board.won:
-        refuted = ((refute(proof.end, each), each) for each in _conclusions(proof.end))
+        refuted = ((refute(proof.end, each, longest), each) for each in _conclusions(proof.end))
         lengths = {each: len(refutation.proof.deductions) for refutation, each in refuted if refutation}
         for conclusion in sorted(lengths, key=lengths.__getitem__):
             rest = _follow(proof.end.after(conclusion), finders)
@@ -86,12 +86,12 @@ def opposite(conclusion: Deduction) -> Deduction:
     return Deduction(technique, cell, cells_in(spared), spared=bitboard(pulses), link=avoided, avoided=link)
 
 
-def refute(known: Knowledge, conclusion: Deduction) -> Refutation | None:
+def refute(known: Knowledge, conclusion: Deduction, longest: int = _LONGEST_REFUTATION) -> Refutation | None:
     """Suppose the opposite of the conclusion, and look for a dead end within a few deductions."""
     known = start = known.after(opposite(conclusion))
     chain: list[Deduction] = []
     while (dead_end := _dead_end(known)) is None:
-        if len(chain) == _LONGEST_REFUTATION or not (deduction := _easiest(known, _finders(1))):
+        if len(chain) == longest or not (deduction := _easiest(known, _finders(1))):
             return None
         known = known.after(deduction)
         chain.append(deduction)
@@ -113,28 +113,34 @@ def _dead_end(known: Knowledge) -> DeadEnd | None:
 
 def outline(start: Knowledge, deductions: Sequence[Deduction]) -> list[Deduction]:
     """The proof as it is told: each deduction comes just before the first pulse that depends on it."""
-    kept = _needed(start, deductions, lambda _: True)
+    # A step that is left out may come back inside a "what if", which must not make a short one long.
+    steps = zip(accumulate(deductions, Knowledge.after, initial=start), deductions, strict=False)
+    is_short = all(
+        refute(known, each, SHORT_REFUTATION) for known, each in steps if each.technique is Technique.WHAT_IF
+    )
+    longest = SHORT_REFUTATION if is_short else _LONGEST_REFUTATION
+    kept = _needed(start, deductions, longest)
     before = list(accumulate(kept, Knowledge.after, initial=start))
     for index in reversed(range(len(kept))):
         later = kept[index + 1 :]
         # The deduction goes behind the last pulse, short of the winning one, that can do without it.
         places = [] if kept[index].pulses else [at for at, each in enumerate(later[:-1], 1) if each.pulses]
         for place in reversed(places):
-            if rest := _replayed(before[index], [*later[:place], kept[index], *later[place:]]):
+            if rest := _replayed(before[index], [*later[:place], kept[index], *later[place:]], longest):
                 kept[index:] = rest.deductions
                 break
     return _merged(kept)
 
 
 def _needed(
-    start: Knowledge, deductions: Sequence[Deduction], suffices: Callable[[Knowledge], bool]
+    start: Knowledge, deductions: Sequence[Deduction], longest: int, dead_end: DeadEnd | None = None
 ) -> list[Deduction]:
-    """Only the deductions that a pulse or the end depends on, found by trying to do without each."""
+    """Only the deductions that a pulse or the dead end depends on, found by trying to do without each."""
     kept = [part for deduction in deductions for part in _one_column_each(deduction)]
     before = list(accumulate(kept, Knowledge.after, initial=start))
     for index in reversed(range(len(kept))):
-        rest = None if kept[index].pulses else _replayed(before[index], kept[index + 1 :])
-        if rest and suffices(rest.end):
+        rest = None if kept[index].pulses else _replayed(before[index], kept[index + 1 :], longest)
+        if rest and (dead_end is None or _dead_end(rest.end) == dead_end):
             kept[index:] = rest.deductions
     return kept
 
@@ -159,12 +165,12 @@ def _one_column_each(deduction: Deduction) -> list[Deduction]:
     return [deduction]
 
 
-def _replayed(known: Knowledge, deductions: Sequence[Deduction]) -> Proof | None:
+def _replayed(known: Knowledge, deductions: Sequence[Deduction], longest: int) -> Proof | None:
     """The same deductions made from less knowledge, or `None` if one of them no longer follows."""
     replayed = []
     for wanted in deductions:
         if wanted.technique is Technique.WHAT_IF:
-            offered: Iterable[Deduction] = [wanted] if refute(known, wanted) else []
+            offered: Iterable[Deduction] = [wanted] if refute(known, wanted, longest) else []
         else:
             offered = (part for each in FINDERS[wanted.technique](known) for part in _one_column_each(each))
         # With more columns still open, the same argument spares more of them.

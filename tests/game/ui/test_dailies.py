@@ -1,7 +1,9 @@
 """The ways into a daily, and what changes at midnight."""
 
+import itertools
 import time
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import pytest
 
@@ -47,8 +49,10 @@ def test_the_week_opens_a_day_at_a_time_and_the_new_rules_begin_on_its_monday(pl
 
 def test_a_link_opens_a_daily_and_a_bad_one_says_why(winner):
     winner.app.handle(LinkOpened(f"https://games.example.org/#daily={TODAY - timedelta(1)}"))
+    winner.wait(0)
     assert winner.session.setup.daily_date == TODAY - timedelta(1)
     winner.app.handle(LinkOpened("https://games.example.org/#daily=2027-12-01"))
+    winner.wait(0)
     assert "not out yet" in winner.words
 
 
@@ -63,6 +67,7 @@ def test_a_link_to_a_daily_that_is_won_shows_the_win_and_starts_no_second_try(wi
     won = winner.session
     winner.key("escape")
     winner.app.handle(LinkOpened(link))
+    winner.wait(0)
     assert (winner.scene, winner.session, winner.game.waiting()) == ("Won", won, [])
     winner.key("escape", "e")
     winner.app.handle(Typed(link))
@@ -91,3 +96,14 @@ def test_after_midnight_the_won_screen_offers_the_new_daily(winner):
     assert f"{NEXT_THEME} is open now" in winner.words
     winner.press("Today's daily")
     assert winner.session.setup.daily_date == TOMORROW
+
+
+def test_a_linked_daily_is_dealt_over_several_frames(player):
+    player.platform.now = partial(next, itertools.count(0, 0.001))
+    player.app.handle(LinkOpened("#daily=2027-01-16"))
+    frames = 0
+    while player.app.navigator.dealing:
+        player.app.frame()
+        frames += 1
+    assert frames > 3
+    assert "What-If Saturday" in player.app.page.title

@@ -47,6 +47,7 @@ def test_a_newcomer_is_told_of_beacons_if_the_board_has_any(home, daily, has_bea
     player = Player(home, SIZES[0])
     player.date = datetime(2027, 1, 4, tzinfo=UTC)
     player.app.handle(LinkOpened(f"#daily={daily}"))
+    player.wait(0)
     if has_beacons:
         player.press("Skip")
     assert bool(player.session.board.beacons) == ("every blue gem" in player.words) == has_beacons
@@ -130,6 +131,7 @@ def test_practice_can_be_skipped_outlasts_a_reload_and_is_not_offered_for_a_dail
     again.press("Skip")
     again.key("escape")
     again.app.handle(LinkOpened(f"#daily={NOON.date()}"))
+    again.wait(0)
     assert (again.scene, again.session.setup.daily_date) == ("Playing", NOON.date())
 
 
@@ -137,6 +139,7 @@ def test_practice_is_not_offered_to_a_player_who_knows_every_column(home):
     player = Player(home, first=Setup.for_grade(1))
     win(player)
     player.app.handle(LinkOpened(f"#daily={NOON.date()}"))
+    player.wait(0)
     assert player.scene == "Playing"
 
 

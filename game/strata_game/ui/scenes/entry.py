@@ -6,11 +6,11 @@ from typing import Literal
 
 from strata_game.errors import GameError
 from strata_game.game import Game
-from strata_game.play.setups import Setup, board_named_in
+from strata_game.play.setups import Setup, board_named_in, dealing_day, linked_day
 from strata_game.storage.settings import NICKNAME_LENGTH
 from strata_game.ui import theme
 from strata_game.ui.events import Typed
-from strata_game.ui.navigation import Go, Next, Play
+from strata_game.ui.navigation import Deal, Go, Next, Play
 from strata_game.ui.platform import Field, Platform
 from strata_game.ui.scenes.scene import Scene
 from strata_game.ui.widgets.layouts import BACK, Menu
@@ -95,7 +95,8 @@ class CodeEntry(Entry):
         super().type_text(Typed(named, replaces=True) if named else typed._replace(text=typed.text.upper()))
 
     def accept(self) -> Next:
-        return Play(Setup.from_text(self.text))
+        day = linked_day(self.text)
+        return Deal(dealing_day(day)) if day else Play(Setup.from_text(self.text))
 
 
 class NicknameEntry(Entry):
