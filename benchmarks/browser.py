@@ -51,6 +51,9 @@ LONGEST_GAP = """() => {
     watch();
 }"""
 PLAYABLE_AT = "performance.getEntriesByName('playable')[0].startTime"
+FIRST_PAINT_AT = "performance.getEntriesByName('first-contentful-paint')[0]?.startTime"
+LINES = {"10 Mbit/s": (10, 40), "a slow mobile line": (1.6, 150)}
+"""Each has its megabits a second, and the milliseconds of a round trip."""
 
 
 def run():
@@ -64,6 +67,7 @@ def run():
         with Host(folder) as host:
             url = f"{host.url}game/#board={BOARD.code}"
             download(browser, host, url, folder)
+            lesson(browser, url)
             start(browser, host, url)
             for name, screen in (("phone", PHONE), ("desktop", DESKTOP)):
                 with browser.new_context(**screen) as context:
@@ -96,6 +100,24 @@ def download(browser, host, url, folder):
         visitor.reload()
         fetched = [path for path in host.requested if not path.endswith("/sw.js")]
         show("files fetched on a second visit, but for the update check", len(fetched), at_most=0)
+
+
+def lesson(browser, url):
+    """The first thing that the page paints is how the game is played."""
+    for name, (megabits, round_trip_ms) in LINES.items():
+        times = []
+        for _ in range(ROUNDS):
+            with browser.new_context(**PHONE) as context:
+                page = context.new_page()
+                line = {"offline": False, "latency": round_trip_ms, "uploadThroughput": -1}
+                devtools = context.new_cdp_session(page)
+                devtools.send("Network.enable")
+                devtools.send(
+                    "Network.emulateNetworkConditions", line | {"downloadThroughput": megabits * 125_000}
+                )
+                page.goto(url, wait_until="commit")
+                times.append(page.wait_for_function(FIRST_PAINT_AT, polling=100).json_value())
+        show(f"on {name}, the page shows how to play in", median(times), "ms", at_most=1000)
 
 
 def start(browser, host, url):

@@ -11,9 +11,10 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from html import escape
 from pathlib import Path
 from string import Template
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 PYODIDE = "314.0.8"
 WHEELS = ("--platform", "pyemscripten_2026_0_wasm32", "--python-version", "3.14")
@@ -23,6 +24,7 @@ WEB = Path(__file__).resolve().parent
 ROOT = WEB.parents[1]
 CACHE = WEB / ".cache"
 PACKAGES = ("game/strata_rules", "game/strata_game", "events/strata_events")
+PREVIEW = "preview.png"
 DESKTOP_ONLY = {"cli", "desktop", "__main__.py"}
 
 
@@ -49,16 +51,27 @@ def build(output: Path, server: str = "", link: str = "") -> None:
     def fill(name: str, **values: str) -> bytes:
         return Template(files.pop(name).decode()).safe_substitute(values).encode()
 
-    files["index.html"] = fill("index.html", scripts=f"assets/{version}")
+    files["index.html"] = fill(
+        "index.html", scripts=f"assets/{version}", preview=escape(preview_address(link))
+    )
     # Some hosts rewrite pages and scripts as they serve them, so only the archives are checked.
     kept = {
-        path: integrity(files[path]) if path.endswith(".bin") else "" for path in files if path != "sw.js"
+        path: integrity(files[path]) if path.endswith(".bin") else ""
+        for path in files
+        if path not in ("sw.js", PREVIEW)
     }
     files["sw.js"] = fill("sw.js", build=version, files=json.dumps(kept, indent=2))
     shutil.rmtree(output / "assets", ignore_errors=True)
     for path, content in files.items():
         (output / path).parent.mkdir(parents=True, exist_ok=True)
         (output / path).write_bytes(content)
+
+
+def preview_address(link: str) -> str:
+    """Where the picture is that a shared link unfurls with. Most sites want its whole address."""
+    page = urlsplit(link)
+    folder = page.path if page.path.endswith(("/", ".html")) else f"{page.path}/"
+    return urljoin(page._replace(path=folder).geturl(), PREVIEW) if link else PREVIEW
 
 
 def download_pyodide() -> Path:

@@ -58,8 +58,10 @@ class RecordingPlatform:
 
 
 class Player:
-    def __init__(self, folder, size=(1366, 768), first=None, taught=True, text_width=None, network=None):
-        self.date = NOON
+    def __init__(
+        self, folder, size=(1366, 768), first=None, taught=True, text_width=None, network=None, date=NOON
+    ):
+        self.date = date
         self.saves = Saves(folder)
         self.saves.db.execute("PRAGMA synchronous = OFF")
         self.saves.change_settings(taught=taught)

@@ -37,6 +37,12 @@ _SETTLED = """async () => {
     do await new Promise(requestAnimationFrame);
     while (document.querySelector("#controls").ariaBusy === "true");
 }"""
+_DOUBLE_TAP = """([clientX, clientY]) => {
+    for (const type of ["pointerdown", "pointerup", "pointerdown", "pointerup"]) {
+        const touch = new PointerEvent(type, {clientX, clientY, pointerType: "touch"});
+        document.querySelector("#game").dispatchEvent(touch);
+    }
+}"""
 
 
 def find_chromium():
@@ -51,6 +57,7 @@ class Host(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/"
         self.requested = []
         self.withheld = lambda path: False
+        self.extra_headers = {}
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
 
     def __exit__(self, *_):
@@ -67,6 +74,11 @@ class _Handler(SimpleHTTPRequestHandler):
         del self.headers["If-Modified-Since"]  # Two builds can be made within the second that it counts in.
         if not self.server.withheld(self.path):
             super().do_GET()
+
+    def end_headers(self):
+        for header in self.server.extra_headers.items():
+            self.send_header(*header)
+        super().end_headers()
 
     def log_message(self, *_):
         pass
@@ -114,13 +126,21 @@ class Visitor:
 
     def press(self, *names):
         for name in names:
-            place = self.place_of(name)
-            if math.dist(place, self._last_tap) < 60:  # A new screen would take it for half of a double tap.
-                self.settle()
-                self.page.wait_for_timeout(450)
-                place = self.place_of(name)
-            self.tap(place)
+            self.tap(self._aim_at(name))
             self.settle()
+
+    def double_tap(self, name):
+        """Both taps are made in one task of the page, so that a busy machine cannot part them."""
+        self._last_tap = self._aim_at(name)
+        self.frame.evaluate(_DOUBLE_TAP, self._last_tap)
+        self.settle()
+
+    def _aim_at(self, name):
+        """A new screen would take a quick tap in the same place for the second half of a double tap."""
+        if math.dist(self.place_of(name), self._last_tap) < 60:
+            self.settle()
+            self.page.wait_for_timeout(450)
+        return self.place_of(name)
 
     def key(self, *keys):
         for key in keys:

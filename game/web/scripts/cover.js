@@ -18,7 +18,7 @@ export function hide() {
 
 export function showProblem(reason, remedy) {
   cover.hidden = button.hidden = false;
-  game.inert = bar.hidden = true;
+  game.inert = bar.hidden = cover.querySelector("#lesson").hidden = true;
   words.textContent = reason;
   button.textContent = remedy;
   button.onclick = () => location.reload();

@@ -2,11 +2,24 @@
 
 const HOUR = 3_600_000;
 
+// Some hosts give each upload a new path, and nobody goes back to the old ones. The save is not in a cache.
+async function removeOtherCopies(ownScope) {
+  for (const name of await caches.keys()) {
+    const [game, scope] = name.split(" ");
+    if (game !== "strata-relay" || scope === ownScope) continue;
+    const other = await navigator.serviceWorker.getRegistration(scope);
+    if (other?.scope === scope) await other.unregister(); // A visit there then installs it afresh.
+    await caches.delete(name);
+  }
+}
+
 export async function keepOffline(onUpdate) {
   try {
     const workers = navigator.serviceWorker;
     if (workers.controller) workers.addEventListener("controllerchange", onUpdate);
     const registration = await workers.register("sw.js");
+    await workers.ready;
+    await removeOtherCopies(registration.scope);
     // The browser looks on each visit, but a game on a home screen can stay open for weeks.
     setInterval(() => navigator.onLine && registration.update().catch(() => {}), 6 * HOUR);
     // Firefox would put a question for this, so only a player who has installed the game is asked.

@@ -27,3 +27,16 @@ def test_an_address_that_is_secret_or_of_no_use_to_a_browser_is_not_built_in(add
 @pytest.mark.parametrize("address", ["", "https://example.org/relay", "http://127.0.0.1:8080"])
 def test_an_address_is_taken_as_people_type_it(address):
     assert builder.public_address(f" {address}\n") == address
+
+
+@pytest.mark.parametrize(
+    ("link", "folder"),
+    [
+        ("", ""),
+        ("https://example.org", "https://example.org/"),
+        ("https://example.org/play?from=chat", "https://example.org/play/"),
+        ("https://example.org/play/index.html", "https://example.org/play/"),
+    ],
+)
+def test_the_picture_that_a_link_unfurls_with_is_beside_the_page(link, folder):
+    assert builder.preview_address(link) == f"{folder}preview.png"

@@ -83,6 +83,15 @@ def test_the_game_is_served_and_nothing_private_is(open_door, tmp_path):
         assert [client.get(path).status_code for client in (with_game, without)] == [404, 404], path
 
 
+def test_the_games_page_gives_its_pictures_whole_address_as_the_player_sees_it(open_door, tmp_path):
+    (tmp_path / "web").mkdir()
+    (tmp_path / "web/index.html").write_text('<meta property="og:image" content="preview.png">')
+    client = open_door(web=tmp_path / "web").client
+    proxied = {"Host": "example.org", "X-Forwarded-Proto": "https", "X-Forwarded-Prefix": "/play/"}
+    assert 'content="https://example.org/play/preview.png"' in client.get("/", headers=proxied).text
+    assert "<b>" not in client.get("/", headers={"X-Forwarded-Prefix": '"><b>'}).text
+
+
 def test_secrets_bans_and_hidden_names_survive_export_and_import(open_door, tmp_path):
     door = open_door()
     ada, rude, cheat = (Stranger(name, door.client) for name in ("Ada", "Rude", "Cheat"))

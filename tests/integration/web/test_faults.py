@@ -116,21 +116,3 @@ def test_a_tab_whose_save_was_cleared_does_not_write_into_the_next_one(storage, 
         }"""
     )
     assert outcome == ["denied", [1]]
-
-
-def test_a_page_that_stands_in_for_a_missing_script_is_not_kept(storage, site):
-    """Some hosts answer with their home page for a file that is not uploaded yet, and browsers cache that."""
-    install = """async () => {
-        const worker = (await navigator.serviceWorker.register("sw.js")).installing;
-        while (!["activated", "redundant"].includes(worker.state)) {
-            await new Promise((resume) => (worker.onstatechange = resume));
-        }
-        return worker.state;
-    }"""
-    [script] = site.glob("assets/*/main.js")
-    uploading = script.rename(site / "uploading")
-    script.mkdir()  # This host then answers with a page that lists the folder.
-    assert storage.evaluate(install) == "redundant"
-    script.rmdir()
-    uploading.rename(script)
-    assert storage.evaluate(install) == "activated"

@@ -1,9 +1,10 @@
 """The browser game's files. The large ones are compressed when they are built, and go out as they are."""
 
+from html import escape
 from pathlib import Path, PurePath
 
-from fastapi import HTTPException, Response
-from fastapi.responses import JSONResponse
+from fastapi import HTTPException, Request, Response
+from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.types import Scope
 
@@ -21,6 +22,7 @@ _FOR_EVER = "public, max-age=31536000, immutable"
 class GameFiles(StaticFiles):
     def __init__(self, folder: Path) -> None:
         super().__init__(directory=folder)
+        self._folder = folder
 
     async def get_response(self, path: str, scope: Scope) -> Response:
         file = PurePath("index.html" if path == "." else path)
@@ -28,6 +30,8 @@ class GameFiles(StaticFiles):
             raise HTTPException(404)
         if path == "settings.json":  # This is how the game learns that its own host takes events.
             response: Response = JSONResponse({"server": "./"})
+        elif file == PurePath("index.html") and (page := self._folder / file).is_file():
+            response = HTMLResponse(_with_whole_address(page.read_text(encoding="utf-8"), Request(scope)))
         else:
             response = await super().get_response(str(file), scope)
         if file.suffix in _TYPES and "content-type" in response.headers:
@@ -35,3 +39,13 @@ class GameFiles(StaticFiles):
         # An asset's name holds a hash of its content. Any other file may change under its name.
         response.headers["Cache-Control"] = _FOR_EVER if file.parts[0] == "assets" else "no-cache"
         return response
+
+
+def _with_whole_address(page: str, request: Request) -> str:
+    """A site that unfurls a link needs the whole address of its picture, which the build may not know.
+
+    Whoever forges these headers misleads only themselves, because the page is never served from a cache.
+    """
+    scheme = "https" if request.headers.get("x-forwarded-proto") == "https" else request.url.scheme
+    folder = request.headers.get("host", "") + request.headers.get("x-forwarded-prefix", "").rstrip("/")
+    return page.replace('content="preview.png"', f'content="{scheme}://{escape(folder)}/preview.png"')

@@ -21,17 +21,21 @@ from strata_game.ui.scenes.waiting import WaitingGames, begun_games, pulses_left
 from strata_game.ui.widgets.layouts import around_board
 from strata_game.ui.widgets.page import Button, Page
 from strata_rules import campaign
+from strata_rules.board import Board
 from strata_rules.pulse import positions
 from strata_rules.rulesets import REASONED, daily_number, daily_rules
 
-_COVER = 14, 277
+
+def cover_board() -> Board:
+    """A won board with every kind of column."""
+    cover = REASONED.build(14, 277)
+    return positions(cover.board, cover.witness)[-1]
 
 
 class Home(Scene):
     def __init__(self, game: Game, platform: Platform) -> None:
         super().__init__(game, platform)
-        cover = REASONED.build(*_COVER)
-        self.view = self._view = BoardView(positions(cover.board, cover.witness)[-1])
+        self.view = self._view = BoardView(cover_board())
         self.refresh()
 
     def refresh(self) -> None:
