@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from enum import Enum
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 from uuid import UUID
 
 import pytest
@@ -17,7 +17,6 @@ import strata_events
 from strata_events import DecodingError, EncodingError, Message, decode, decode_body, encode, json_schema
 from strata_events.cli import main
 from strata_events.contract import SessionCompleted
-from strata_events.schemas.php import php_class
 from strata_events.schemas.validation import Validator
 from tests.support.messages import SIX
 from tests.support.programs import ROOT
@@ -175,38 +174,6 @@ def test_a_type_name_has_a_version_and_is_a_routing_key(name):
 def test_a_class_with_no_type_name_cannot_be_sent():
     with pytest.raises(TypeError, match="Line is not a message"):
         encode(Line())
-
-
-def test_the_php_class_has_a_typed_property_for_each_field():
-    source = php_class(OrderPlaced, "Shop\\Message", with_attribute=True)
-    assert [line.strip().removeprefix("public readonly ") for line in source.splitlines() if "$" in line] == [
-        "string $orderId, // uuid",
-        "string $placedAt, // time as DATE_RFC3339",
-        'string $speed, // "slow"',
-        "?string $coupon,",
-        "?string $note = 'it\\'s \\\\ $fine',",
-        "?array $firstLine = null, // array{unitPrice?: decimal}|null",
-        "array $lines = [], // list<array{unitPrice?: decimal}>",
-        "array $extras = [], // array<string, array<string, int>>",
-        "int|string $type = 1,",
-    ]
-    assert "#[AsMessage(serializedTypeName: 'order.placed.v1')]\nfinal class OrderPlaced" in source
-    assert source.count("*/") == 1
-    assert "?int $grade = null" in php_class(SessionCompleted)
-
-
-def test_the_shape_of_a_php_property_ends_and_stays_in_its_comment():
-    class Odd(Message, type="odd.v1"):
-        mark: Literal["?>", "a\nb"]
-        pair: tuple[int, str]
-        anything: Any
-        bag: dict
-
-    assert '$mark, // "? >"|"a\\nb"\n' in php_class(Odd)
-    assert "$pair, // array{int, string}\n" in php_class(Odd)
-    assert "mixed $anything,\n" in php_class(Odd)
-    assert "$bag, // array<string, mixed>\n" in php_class(Odd)
-    assert "// array{cards: list<array{pin: int}>, next?: array|null}|null\n" in php_class(CardsAdded)
 
 
 def test_the_command_finds_a_class_in_a_file_or_says_why_not():

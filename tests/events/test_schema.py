@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from strata_events import decode_body
 from strata_events.contract import SessionCompleted
 from strata_events.errors import DecodingError
+from strata_events.schemas.compatibility import compare
 from strata_events.schemas.json_schema import json_schema
 from strata_events.schemas.validation import Validator
 from tests.support.messages import SIX
@@ -30,19 +31,9 @@ def test_the_published_schema_is_the_models():
 
 @pytest.mark.parametrize("pinned", ["schema-v1.json", "schema-v1-2.0.json"])
 def test_nothing_breaks_the_released_schema(pinned):
-    """A tighter rule breaks senders, and a looser one breaks receivers. Only new optional fields are safe."""
-
-    def rules(schema):
-        return {
-            key: value
-            for key, value in schema.items()
-            if key not in ("description", "examples", "properties")
-        }
-
     released = json.loads((ROOT / "tests/formats" / pinned).read_text())
-    assert rules(PUBLISHED) == rules(released)
-    for name, field in released["properties"].items():
-        assert rules(PUBLISHED["properties"][name]) == rules(field)
+    report = compare(released, PUBLISHED)
+    assert (report.old_senders, report.old_receivers) == ([], [])
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field
 from examples.badge_service import BadgeAwarded, BadgeRequested
 from strata_events import Envelope, Message, Signer, decode, encode
 from strata_events.contract import SessionCompleted
-from strata_events.schemas.php import php_class
+from strata_events.schemas.php.classes import php_classes, php_file
 from tests.support.messages import SIX, envelope
 from tests.support.programs import ROOT
 from tests.support.symfony import Application, copy_example
@@ -105,7 +105,9 @@ def test_symfony_and_python_exchange_their_own_types_beside_the_statistics(
 
 @pytest.mark.parametrize("model", [BadgeRequested, BadgeAwarded])
 def test_the_examples_classes_are_the_generated_ones(model):
-    assert (ROOT / f"examples/symfony/src/Message/{model.__name__}.php").read_text() == php_class(model)
+    assert (ROOT / f"examples/symfony/src/Message/{model.__name__}.php").read_text() == php_file(
+        *php_classes([model])
+    )
 
 
 class Line(BaseModel):
@@ -138,11 +140,8 @@ final class SendBack {
 
 
 def test_a_generated_class_carries_every_kind_of_field_there_and_back(symfony, route):
-    (symfony.folder / "src/Message/Order.php").write_text(php_class(Order))
+    symfony.add_messages(Order)
     (symfony.folder / "src/SendBack.php").write_text(ECHO)
-    symfony.configure(
-        "  app.message_types:", "  app.message_types:\n    order.placed.v1: App\\Message\\Order"
-    )
     symfony.configure("    routing:", "    routing:\n      App\\Message\\Order: game_events_out")
     symfony.configure("binding_keys: [", "binding_keys: [to-symfony, ")
     symfony.console("messenger:setup-transports")

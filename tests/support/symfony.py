@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from strata_events.schemas.php.classes import php_classes, php_file
 from tests.support.programs import ROOT
 
 SPY = r"""<?php
@@ -42,6 +43,15 @@ class Application:
 
     def configure(self, old, new):
         self.edit("config/messenger.yaml", old, new)
+
+    def add_messages(self, *models):
+        """Generates their classes, and gives each that has a type its public name."""
+        for each in php_classes(models):
+            (self.folder / f"src/Message/{each.name}.php").write_text(php_file(each))
+        names = [
+            f"\n    {each.type_name}: App\\Message\\{each.__name__}" for each in models if each.type_name
+        ]
+        self.configure("  app.message_types:", f"  app.message_types:{''.join(names)}")
 
     def before_handling(self, php):
         """Runs first in the handler of a finished game."""

@@ -26,15 +26,28 @@ def load_message_class(reference: str) -> "type[Message]":
     if place.endswith(".py") and not Path(place).is_file():
         raise SchemaError(f"There is no file {place}.")
     # As when Python runs a script, the file may import its neighbours.
-    sys.path.insert(0, str(folder.resolve()))
+    folder, loaded = folder.resolve(), set(sys.modules)
+    sys.path.insert(0, str(folder))
     try:
         model: type[Message] = getattr(import_module(module), name)
         type_name_of(model)
+        model.model_rebuild()
     except Exception as error:  # noqa: BLE001 - importing runs the user's code
         raise SchemaError(f"{reference} cannot be loaded ({type(error).__name__}: {error})") from None
     finally:
-        sys.path.remove(str(folder.resolve()))
+        sys.path.remove(str(folder))
+        if place.endswith(".py"):
+            _forget(sys.modules.keys() - loaded, folder)
     return model
+
+
+def _forget(modules: set[str], folder: Path) -> None:
+    """Otherwise, new/messages.py would be taken for the old/messages.py that was loaded before it."""
+    for name in modules:
+        file = Path(getattr(sys.modules[name], "__file__", None) or "")
+        top = folder / name.partition(".")[0]
+        if file.is_relative_to(top) or file == top.with_suffix(".py"):
+            del sys.modules[name]
 
 
 def load_schema(reference: str) -> Any:

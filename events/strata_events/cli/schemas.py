@@ -1,10 +1,19 @@
-"""The commands that describe a message to other programs."""
+"""The commands that describe a message to other programs, and check that they agree with it."""
 
 import json
+import shlex
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 import click
 
-from strata_events.cli.loading import load_message_class
+from strata_events.cli.loading import load_message_class, load_schema
+from strata_events.cli.terminal import printable
+from strata_events.errors import SchemaError
+
+DIFFERENT, UNREADABLE = 1, 2
 
 
 @click.command()
@@ -20,14 +29,97 @@ def schema(message: str) -> None:
 
 
 @click.command()
-@click.argument("message")
-@click.option("--namespace", default="App\\Message", show_default=True, help="The PHP namespace.")
+@click.argument("messages", nargs=-1, required=True, metavar="MESSAGE...")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Write a file for each class into this folder, such as src/Message.",
+)
+@click.option(
+    "--namespace", default="App\\Message", show_default=True, help="For messages with no php_class."
+)
 @click.option("--attribute", is_flag=True, help="Name the type with #[AsMessage], which needs Symfony 8.1.")
-def php(message: str, namespace: str, attribute: bool) -> None:
-    """Print a message's PHP class.
+def php(messages: tuple[str, ...], out: Path | None, namespace: str, attribute: bool) -> None:
+    """Write the PHP classes of messages, and of the objects and enums in them.
 
     MESSAGE is FILE.py:Class or package.module:Class.
     """
-    from strata_events.schemas.php import php_class
+    from strata_events.schemas.php.classes import SIGNATURE, php_classes, php_file
 
-    click.echo(php_class(load_message_class(message), namespace, with_attribute=attribute), nl=False)
+    classes = php_classes(map(load_message_class, messages), namespace, with_attribute=attribute)
+    if out is None:
+        click.echo(php_file(*classes), nl=False)
+        if len(classes) > 1:
+            click.echo(
+                "PHP's autoloader finds only one class in a file. Use --out to get a file for each.", err=True
+            )
+        return
+    sources = {out / f"{each.name}.php": php_file(each) for each in classes}
+    try:
+        for path in sources:
+            if path.exists() and SIGNATURE.encode() not in path.read_bytes():
+                raise SchemaError(
+                    f"This command did not write {path}, so it will not replace it. Nothing was written."
+                )
+        out.mkdir(parents=True, exist_ok=True)
+        for path, source in sources.items():
+            path.write_text(source, encoding="utf-8")
+            click.echo(f"Wrote {path}")
+    except OSError as error:
+        raise SchemaError(f"{error.filename} cannot be written ({error.strerror}).") from None
+
+
+@click.command()
+@click.argument("message")
+@click.argument("file")
+@click.option("--php", "command", default="php", show_default=True, help="The command that runs PHP.")
+def check(message: str, file: str, command: str) -> None:
+    """Compare a message with the PHP class in FILE, property by property.
+
+    MESSAGE is FILE.py:Class or package.module:Class. The exit status is 0 if the two agree, 1 if a name, a
+    type or a nullability differs, and 2 if one cannot be read.
+    """
+    from strata_events.schemas.php.checking import differences
+
+    with _exit_if_unreadable():
+        found = differences(load_message_class(message), file, shlex.split(command))
+    for line in found or [f"{message} and {file} agree."]:
+        click.echo(printable(line))
+    sys.exit(DIFFERENT if found else 0)
+
+
+@click.command()
+@click.argument("old")
+@click.argument("new")
+def compat(old: str, new: str) -> None:
+    """Say whether a change to a message breaks its senders or receivers, and which to release first.
+
+    OLD and NEW are each a JSON Schema file, FILE.py:Class or package.module:Class. The exit status is 0 if
+    nothing would break or be lost, 1 if something would, and 2 if one cannot be read.
+    """
+    from strata_events.schemas.compatibility import compare
+    from strata_events.schemas.json_schema import json_schema
+
+    with _exit_if_unreadable():
+        report = compare(
+            *(json_schema(each) if isinstance(each, type) else each for each in map(load_schema, (old, new)))
+        )
+    for heading, changes in {
+        "From an old sender to a new receiver:": report.old_senders,
+        "From a new sender to an old receiver:": report.old_receivers,
+    }.items():
+        if changes:
+            click.echo(heading)
+        for field, problem in changes:
+            click.echo(printable(f"  {field} {problem}"))
+    click.echo(printable(report.advice))
+    sys.exit(0 if report.is_compatible else DIFFERENT)
+
+
+@contextmanager
+def _exit_if_unreadable() -> Iterator[None]:
+    try:
+        yield
+    except SchemaError as error:
+        click.echo(printable(error), err=True)
+        sys.exit(UNREADABLE)

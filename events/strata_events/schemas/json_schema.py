@@ -16,9 +16,9 @@ _DECIMAL = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 
 def json_schema(model: type[Message]) -> dict[str, Any]:
     """The JSON Schema (draft 2020-12) of the bodies that a receiver of this message accepts."""
-    sent_as = type_name_of(model)
+    type_name_of(model)
     schema = model.model_json_schema(schema_generator=_Readable)
-    schema |= {"$schema": _Readable.schema_dialect, "title": model.type_name or sent_as}
+    schema |= {"$schema": _Readable.schema_dialect, "title": model.type_name or model.__name__}
     return {keyword: schema[keyword] for keyword in _FIRST_KEYWORDS if keyword in schema} | schema
 
 
@@ -26,14 +26,20 @@ class _Readable(GenerateJsonSchema):
     """Writes the schema as a person would, which also makes validators' messages shorter."""
 
     def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
-        # Only a sender is kept from unknown fields. A receiver ignores them.
-        described = super().model_schema(schema)
-        described.pop("additionalProperties", None)
-        if php_class := getattr(schema["cls"], "php_class", ""):
-            described["x-php-class"] = php_class
-        # PHP writes an object with no properties as an empty list.
-        if "properties" in described and "required" not in described:
-            described |= {"type": ["object", "array"], "maxItems": 0}
+        described = _as_received(super().model_schema(schema))
+        if issubclass(model := schema["cls"], Message):
+            described["title"] = model.type_name or described["title"]
+            if model.php_class:
+                described["x-php-class"] = model.php_class
+        return described
+
+    def dataclass_schema(self, schema: core_schema.DataclassSchema) -> JsonSchemaValue:
+        return _as_received(super().dataclass_schema(schema))
+
+    def typed_dict_schema(self, schema: core_schema.TypedDictSchema) -> JsonSchemaValue:
+        # Only what has a title becomes a class in PHP, where no property can be absent as a key can.
+        described = _as_received(super().typed_dict_schema(schema))
+        described.pop("title", None)
         return described
 
     def enum_schema(self, schema: core_schema.EnumSchema) -> JsonSchemaValue:
@@ -76,3 +82,13 @@ class _Readable(GenerateJsonSchema):
 
     def field_title_should_be_set(self, schema: object) -> bool:
         return False
+
+
+def _as_received(described: JsonSchemaValue) -> JsonSchemaValue:
+    if "properties" in described:
+        # Only a sender is kept from unknown fields. A receiver ignores them.
+        described.pop("additionalProperties", None)
+        # PHP writes an object with no properties as an empty list.
+        if "required" not in described:
+            described |= {"type": ["object", "array"], "maxItems": 0}
+    return described

@@ -1,0 +1,1 @@
+"""A message in PHP: writing its classes, and checking one that was written by hand."""

@@ -1,0 +1,136 @@
+"""`strata-events check`, on PHP classes as people write them by hand."""
+
+import subprocess
+import sys
+
+import pytest
+
+ORDER = r"""<?php
+declare(strict_types=1);
+
+namespace App\Message;
+
+use App\Dto\Line as OrderLine;
+use Symfony\Component\Serializer\Attribute\{Ignore, SerializedName};
+
+final class OrderPlaced extends Event
+{
+    public static int $count = 0;
+    #[Ignore] public ?\Closure $callback = null;
+    private array $cache = [];
+
+    /** @var array<string, int> */
+    public array $extras = [];
+
+    /**
+     * @param OrderLine[] $lines What was bought
+     */
+    public function __construct(
+        private int $customerID,
+        public readonly array $lines,
+        public readonly Speed $speed,
+        #[SerializedName('total')] public readonly string $amount,
+        public readonly ?string $gift_note = null,
+    ) {
+    }
+
+    public function getCustomerID(): int
+    {
+        return $this->customerID;
+    }
+}
+"""
+OTHERS = {
+    "Message/Event.php": r"namespace App\Message; class Event { public \DateTimeImmutable $at; }",
+    "Message/Speed.php": r"namespace App\Message; enum Speed: string { case A = 'slow'; case B = 'fast'; }",
+    "Dto/Line.php": r"namespace App\Dto; class Line { public int $count; public ?self $next = null; }",
+}
+PYTHON = r"""
+from datetime import datetime
+from decimal import Decimal
+from typing import Literal
+from pydantic import Field
+from strata_events import Message
+
+class Line(Message):
+    count: int
+    next: "Line | None" = None
+
+class OrderPlaced(Message, php_class=r"App\Message\OrderPlaced"):
+    customer_id: int = Field(alias="customerID")
+    lines: list[Line]
+    speed: Literal["slow", "fast"]
+    total: Decimal
+    gift_note: str | None = Field(None, alias="gift_note")
+    extras: dict[str, int] = {}
+    at: datetime
+"""
+
+
+@pytest.fixture
+def check(php, tmp_path):
+    def check(*changes, arguments=()):
+        sources = {"orders.py": PYTHON, "src/Message/OrderPlaced.php": ORDER}
+        sources |= {f"src/{name}": f"<?php {source}" for name, source in OTHERS.items()}
+        for name, source in sources.items():
+            for old, new in changes:
+                source = source.replace(old, new)
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(source)
+        command = [sys.executable, "-m", "strata_events", "check", "orders.py:OrderPlaced"]
+        command += ["src/Message/OrderPlaced.php", *arguments]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        return done.returncode, done.stdout + done.stderr
+
+    return check
+
+
+@pytest.mark.parametrize("start", ["<?php\n", "<?php\r\n"])
+def test_classes_that_agree_pass(check, start):
+    status, said = check(("<?php\n", start))
+    assert (status, "agree" in said) == (0, True), said
+
+
+def test_each_property_that_differs_is_named(check):
+    status, said = check(
+        (' = Field(alias="customerID")', ""),
+        ('str | None = Field(None, alias="gift_note")', "str"),
+        ("string $amount", "float $amount"),
+        ("int $count;", "string $count; public bool $isFree;"),
+        ('"fast"]', '"fast", "now"]'),
+        ("dict[str, int]", "dict[str, str]"),
+        ("    at: datetime", "    coupon: str"),
+        ("getCustomerID", "customer"),
+        (r'r"App\Message', r'r"App\Event'),
+    )
+    expected = [
+        ("The class", "App\\Event\\OrderPlaced"),
+        ("customerId", "alias='customerID'"),
+        ("customerId", "getter"),
+        ("lines[].count", "int in Python, but string in PHP"),
+        ("lines[].isFree", "no such field"),
+        ("speed", '"now"'),
+        ("total", "Decimal in Python, but float in PHP"),
+        ("giftNote", "alias='gift_note'"),
+        ("giftNote", "null only in PHP"),
+        ("extras[]", "str in Python, but int in PHP"),
+        ("coupon", "no such property"),
+        ("at", "no such field"),
+    ]
+    assert status == 1
+    for line, (name, fact) in zip(said.splitlines(), expected, strict=True):
+        assert (line.startswith(name), fact in line) == (True, True), line
+
+
+def test_a_list_of_objects_with_no_annotation_is_named(check):
+    status, said = check(("@param OrderLine[] $lines", ""))
+    assert (status, said.startswith("lines"), "@param" in said) == (1, True, True)
+
+
+def test_what_cannot_be_read_is_not_called_a_difference(check):
+    for (status, said), cause in [
+        (check(("final class", "final")), "syntax error"),
+        (check(("extends Event", "extends Missing")), "Missing"),
+        (check(arguments=["--php", "no-such-php"]), "--php"),
+    ]:
+        assert (status, cause in said) == (2, True), said
