@@ -7,11 +7,11 @@ from collections.abc import Callable
 import click
 
 from strata_events import Entry, write_line
+from strata_events.http.protocol import printable
 from strata_game.cli.console import json_option, open_game, tell
 from strata_game.play.result import pluralize
 from strata_game.telemetry.consent import Consent
 from strata_game.telemetry.delivery import Sent, send_now
-from strata_game.telemetry.results import printable
 
 
 @click.command()

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from strata_events import DSN_VARIABLE, Dsn, DsnError, State
+from strata_events.http.protocol import printable
 from strata_game.errors import SharingError
 from strata_game.play.result import pluralize
 from strata_game.storage.identities import Identity
 from strata_game.storage.saves import Saves
-from strata_game.telemetry.results import printable
 
 if TYPE_CHECKING:
     from strata_events import Signer
@@ -220,9 +220,7 @@ class Consent:
             waiting, problem = self.saves.outbox.backlog()
         held = self.held
         earlier = f"{pluralize(held, 'earlier event')} will be sent only if you say so." if held else ""
-        return " ".join(
-            filter(None, [f"Sending is on. {_waiting(waiting)}.", printable(problem, 400), earlier])
-        )
+        return " ".join(filter(None, [f"Sending is on. {_waiting(waiting)}.", printable(problem), earlier]))
 
 
 def name_of(dsn: Dsn) -> str:

@@ -5,12 +5,12 @@ from typing import NamedTuple, TypeAlias
 
 from strata_events import DSN_VARIABLE, Dsn, EventsError, Sender
 from strata_events.http.client import carry_out
+from strata_events.http.protocol import printable
 from strata_game.errors import GameError
 from strata_game.play.result import pluralize
 from strata_game.storage.saves import Saves
 from strata_game.telemetry.addresses import check_server
 from strata_game.telemetry.consent import Consent, name_of
-from strata_game.telemetry.results import printable
 
 
 class Finding(NamedTuple):
@@ -82,7 +82,7 @@ def _routing(broker: Dsn) -> str:
 def _backlog(consent: Consent) -> str:
     if unsent := consent.unsent:
         _, problem = consent.saves.outbox.backlog()
-        last_try = f" The last try said: {printable(problem, 400)}" if problem else ""
+        last_try = f" The last try said: {printable(problem)}" if problem else ""
         raise GameError(f"{unsent:,} not yet delivered: run `strata-relay send`.{last_try}")
     refused = (
         f"{pluralize(count, 'event')} refused for good: {reason}" for count, reason in consent.refusals()

@@ -5,13 +5,13 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from strata_events import BrokerError, Dsn
-from strata_events.http.protocol import Exchange, read_answer, request
+from strata_events.http.protocol import Exchange, printable, read_answer, request
 from strata_rules import nicknames
 
 ON_TRUST = "Moves are checked, and times are the players' word."
 
 _TOP = 10
-_LONGEST_NAME, _LONGEST_SENTENCE = 64, 200
+_LONGEST_NAME = 64
 _MOST_TURNS = 30
 _FEWEST_FOR_A_PERCENTAGE = 20
 
@@ -86,11 +86,6 @@ def read_results(answer: bytes) -> DailyResults | None:
         return None
 
 
-def printable(text: object, longest: int = _LONGEST_SENTENCE) -> str:
-    """A server's text without the characters that could steer a terminal or reverse a line."""
-    return "".join(filter(str.isprintable, str(text or "")))[:longest].strip()
-
-
 def _entrant(fields: Any) -> Entrant:
     name = nicknames.clean(str(fields["name"] or "")[:_LONGEST_NAME])
     return Entrant(_count(fields["rank"]), name, _count(fields["turns"]), _count(fields["durationMs"]))
@@ -101,7 +96,7 @@ def _you(fields: Any) -> You:
     if share is not None and not 0 <= share <= 1:
         raise ValueError("not a share")
     counted_as = "won" if rank else printable(fields.get("countedAs")) or None
-    unranked = printable(fields["unranked"]) or None
+    unranked = printable(fields["unranked"], 200) or None
     return You(rank and _count(rank), _count(fields["turns"]), share, unranked, counted_as)
 
 

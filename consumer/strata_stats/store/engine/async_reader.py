@@ -1,19 +1,23 @@
 """Looking rows up from an event loop. Handing the query to a thread would cost more than running it."""
 
 import asyncio
+import json
 import sqlite3
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any, Protocol
 
-from strata_stats.store.engine.dialects import LookUp
+from sqlalchemy import Table
 
 
 class AsyncReader(Protocol):
     """One statement at a time, with no transaction, on a connection of its own."""
 
-    async def rows(self, look_up: LookUp, texts: Collection[str]) -> list[Any]:
-        """A fault gives no rows. So finding none proves nothing, and only `Database.reading` can tell."""
+    async def rows(self, table: Table, texts: Collection[str]) -> list[Any]:
+        """The rows whose first column is one of the texts.
+
+        A fault gives no rows. So finding none proves nothing, and only `Database.reading` can tell.
+        """
 
     def close(self) -> None: ...
 
@@ -25,11 +29,17 @@ class SqliteAsyncReader:
         self._uri = f"{file.absolute().as_uri()}?mode=rw"  # This mode creates no file.
         self._connection: sqlite3.Connection | None = None
 
-    async def rows(self, look_up: LookUp, texts: Collection[str]) -> list[Any]:
+    async def rows(self, table: Table, texts: Collection[str]) -> list[Any]:
         try:
             if not self._connection:
                 self._connection = sqlite3.connect(self._uri, timeout=0, check_same_thread=False, uri=True)
-            return look_up.in_sqlite(self._connection, texts)
+            # As one value, because at each row the driver lets another thread take the interpreter.
+            query = (
+                f"SELECT json_group_array(json_array({', '.join(table.c.keys())})) FROM {table.name} "
+                f"WHERE {table.c[0].name} IN (SELECT value FROM json_each(?))"
+            )
+            [[rows]] = self._connection.execute(query, [json.dumps(list(texts))])
+            return list(json.loads(rows))
         except sqlite3.Error:
             self.close()
             return []
@@ -45,9 +55,9 @@ class PostgresqlAsyncReader:
         self._options, self._settings = options, settings
         self._connection: Any = None
 
-    async def rows(self, look_up: LookUp, texts: Collection[str]) -> list[Any]:
+    async def rows(self, table: Table, texts: Collection[str]) -> list[Any]:
         # Cancelling a query waits for the server too, so a late one is left to end by itself.
-        query = asyncio.ensure_future(self._rows(look_up, texts))
+        query = asyncio.ensure_future(self._rows(table, texts))
         if (await asyncio.wait([query], timeout=1))[0]:
             return query.result()
         late, self._connection = self._connection, None
@@ -55,14 +65,18 @@ class PostgresqlAsyncReader:
         query.cancel()
         return []
 
-    async def _rows(self, look_up: LookUp, texts: Collection[str]) -> list[Any]:
+    async def _rows(self, table: Table, texts: Collection[str]) -> list[Any]:
         import psycopg
 
         try:
             if not self._connection:
                 self._connection = await psycopg.AsyncConnection.connect(**self._options, autocommit=True)
                 await self._connection.execute(self._settings)
-            cursor = await look_up.in_postgresql(self._connection, texts)
+            query = (
+                f"SELECT {', '.join(table.c.keys())} FROM {table.name} "
+                f"WHERE {table.c[0].name} = ANY (ARRAY(SELECT json_array_elements_text(%s::json)))"
+            )
+            cursor = await self._connection.execute(query, [json.dumps(list(texts))])
             return list(await cursor.fetchall())
         except psycopg.Error:
             self.close()

@@ -2,12 +2,11 @@
 
 import json
 import re
-import sqlite3
 import zlib
 from collections.abc import Collection, Generator, Iterator, Sequence
 from contextlib import closing
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Integer, Table, func, literal, select, tuple_
 from sqlalchemy.dialects import postgresql, sqlite
@@ -79,37 +78,6 @@ def insert_rows(
         with cursor.copy(f"COPY {target} FROM STDIN") as copy:
             for row in values:
                 copy.write_row(row)
-
-
-class LookUp(NamedTuple):
-    """These columns of the rows whose key is one of some texts, in a third of the time that `among` takes."""
-
-    table: str
-    key: str
-    columns: str
-
-    def rows(self, connection: Connection, texts: Collection[str]) -> list[Any]:
-        driver: Any = connection.connection.driver_connection
-        if connection.dialect.name == "sqlite":
-            return self.in_sqlite(driver, texts)
-        return list(self.in_postgresql(driver, texts).fetchall())
-
-    def in_sqlite(self, driver: sqlite3.Connection, texts: Collection[str]) -> list[Any]:
-        # As one value, because at each row the driver lets another thread take the interpreter.
-        query = (
-            f"SELECT json_group_array(json_array({self.columns})) FROM {self.table} "
-            f"WHERE {self.key} IN (SELECT value FROM json_each(?))"
-        )
-        [[rows]] = driver.execute(query, [json.dumps(list(texts))])
-        return list(json.loads(rows))
-
-    def in_postgresql(self, driver: Any, texts: Collection[str]) -> Any:
-        """A cursor, which must be awaited if the driver's connection is asynchronous."""
-        query = (
-            f"SELECT {self.columns} FROM {self.table} "
-            f"WHERE {self.key} = ANY (ARRAY(SELECT json_array_elements_text(%s::json)))"
-        )
-        return driver.execute(query, [json.dumps(list(texts))])
 
 
 def stream_rows(connection: Connection, query: str, values: dict[str, object]) -> Iterator[tuple[Any, ...]]:

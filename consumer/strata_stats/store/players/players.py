@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, select
 
-from strata_stats.store.engine.dialects import LookUp, among, upsert
+from strata_stats.store.engine.dialects import among, upsert
 from strata_stats.store.tables import erased_players, players
 
 EVERY_GAME = ""
@@ -25,7 +25,9 @@ def hash_id(player_id: str) -> str:
 
 def known_as(connection: Connection, hashes: Collection[str]) -> dict[Player, int]:
     """The number of each player who has one of these hashes, in any game."""
-    rows = LookUp(players.name, key="hash", columns="hash, game_id, number").rows(connection, hashes)
+    column = players.c
+    query = select(column.hash, column.game_id, column.number).where(among(connection, column.hash, hashes))
+    rows = connection.execute(query).all()
     return {Player(hashed, game): number for hashed, game, number in rows}
 
 

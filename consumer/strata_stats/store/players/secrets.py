@@ -6,22 +6,23 @@ from sqlalchemy import Connection, delete, select
 
 from strata_stats.store import tables
 from strata_stats.store.engine.async_reader import AsyncReader
-from strata_stats.store.engine.dialects import LookUp, among, take_turn
+from strata_stats.store.engine.dialects import among, take_turn
 from strata_stats.store.players import players
 from strata_stats.store.players.players import Player
 from strata_stats.store.tables import secrets
 
 _column = secrets.c
-_OWNERS = LookUp(secrets.name, key="secret_hash", columns="secret_hash, hash, game_id")
 
 
 def owners(connection: Connection, secret_hashes: Collection[str]) -> dict[str, Player]:
-    return _by_secret(_OWNERS.rows(connection, secret_hashes))
+    return _by_secret(
+        connection.execute(select(secrets).where(among(connection, _column.secret_hash, secret_hashes)))
+    )
 
 
 async def owners_from_the_loop(reader: AsyncReader, secret_hashes: Collection[str]) -> dict[str, Player]:
     """A secret that is left out may still have an owner."""
-    return _by_secret(await reader.rows(_OWNERS, secret_hashes))
+    return _by_secret(await reader.rows(secrets, secret_hashes))
 
 
 def of_player(connection: Connection, player: Player) -> str | None:

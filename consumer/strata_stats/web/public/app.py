@@ -15,9 +15,9 @@ from strata_rules.errors import RulesError
 from strata_stats import __version__, times
 from strata_stats.errors import StoreError
 from strata_stats.store.engine.database import Database
-from strata_stats.web.public.api import api, complete_description
+from strata_stats.web.public.api import api
 from strata_stats.web.public.callers import Proxies
-from strata_stats.web.public.events import EventsRoute
+from strata_stats.web.public.events import Events
 from strata_stats.web.public.game_files import GameFiles
 from strata_stats.web.public.intake import RETRY_SECONDS, Intake
 from strata_stats.web.public.page import page, render
@@ -52,10 +52,11 @@ def create_app(
     warn = _seldom(warn)
     proxies = Proxies(policy.trusted_proxies, warn)
     registry = Registry(database, proxies, policy.new_players_per_hour, warn)
-    events = EventsRoute(Intake(database, sender, registry, policy, clock, warn), proxies)
-    others = _other_routes(database, policy, warn, clock)
-    others.state.proxies, others.state.registry = proxies, registry
-    others.state.player_requests = HourlyLimit(REQUESTS_PER_HOUR)
+    events = Events(Intake(database, sender, registry, policy, clock, warn), proxies)
+    app = _routes(events, policy, warn)
+    app.state.database, app.state.policy, app.state.clock, app.state.warn = database, policy, clock, warn
+    app.state.proxies, app.state.registry = proxies, registry
+    app.state.player_requests = HourlyLimit(REQUESTS_PER_HOUR)
 
     async def listener(scope: Scope, receive: Receive, send: Send) -> None:
         async def respond(message: Message) -> None:
@@ -63,22 +64,21 @@ def create_app(
                 message["headers"] = [*message["headers"], *_ON_EVERY_RESPONSE]
             await send(message)
 
-        if scope["method"] == "POST" and scope["path"] == "/events":
+        responder: ASGIApp = app
+        if scope["method"] == "OPTIONS":
+            responder = Response(status_code=204, headers=_PREFLIGHT)
+        elif scope["method"] == "POST" and scope["path"] == "/events":
+            # The busiest route is called directly, because FastAPI's layers cost as much as verifying a game.
             try:
-                await events(scope, receive, respond)
+                responder = await events.post_events(Request(scope, receive))
             except (HTTPException, StoreError) as error:
-                await _explain(error, scope["path"], warn)(scope, receive, respond)
-        elif scope["method"] == "OPTIONS":
-            await Response(status_code=204, headers=_PREFLIGHT)(scope, receive, respond)
-        else:
-            await others(scope, receive, respond)
+                responder = _explain(error, scope["path"], warn)
+        await responder(scope, receive, respond)
 
     return listener
 
 
-def _other_routes(
-    database: Database, policy: Policy, warn: Callable[[str], None], clock: Callable[[], datetime]
-) -> FastAPI:
+def _routes(events: Events, policy: Policy, warn: Callable[[str], None]) -> FastAPI:
     # A redirect would name a host and a path, which behind a proxy are not the ones that the player sees.
     app = FastAPI(
         title="Strata Relay public listener",
@@ -86,8 +86,9 @@ def _other_routes(
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
+        servers=[{"url": "."}],
     )
-    app.state.database, app.state.policy, app.state.clock, app.state.warn = database, policy, clock, warn
+    events.add_to(app)
     app.include_router(api)
     app.include_router(player)
     app.include_router(page)
@@ -102,7 +103,6 @@ def _other_routes(
 
     for kind in (HTTPException, RequestValidationError, RulesError, StoreError):
         app.add_exception_handler(kind, explain)
-    complete_description(app)
     return app
 
 

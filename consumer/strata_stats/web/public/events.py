@@ -1,27 +1,56 @@
-"""`POST events`. FastAPI's layers would cost more than verifying a game, so this route is plain ASGI."""
+"""`POST events`, from its body to its response."""
 
 import json
 from codecs import BOM_UTF8
 
-from fastapi import HTTPException
-from starlette.types import Receive, Scope, Send
+from fastapi import FastAPI, HTTPException, Request, Response
 
-from strata_events.http.protocol import MOST_LINES
-from strata_stats.web.public.admission import Answer
+from strata_events.http.protocol import MOST_BYTES, MOST_LINES
+from strata_stats.reports.base import Figures
+from strata_stats.web.public.admission import Answer, Status
+from strata_stats.web.public.api import BEARER, PROBLEMS, problems
 from strata_stats.web.public.bodies import Bodies
 from strata_stats.web.public.callers import Caller, Proxies, caller_of
 from strata_stats.web.public.intake import Intake, Line
 
+_BODY = {
+    "description": f"At most {MOST_LINES} lines, as `strata-relay events --json` prints them.",
+    "content": {"application/x-ndjson": {"schema": {"type": "string", "maxLength": MOST_BYTES}}},
+}
 
-class EventsRoute:
-    """It raises `HTTPException` and `StoreError`, and has then sent nothing."""
 
+class LineResult(Figures):
+    """`refused` is for good. A line that is answered `later` should be sent again."""
+
+    line: int
+    message_id: str | None
+    status: Status
+    reason: str | None
+
+
+class LineResults(Figures):
+    """A result for each line that is not blank, in order."""
+
+    results: list[LineResult]
+
+
+class Events:
     def __init__(self, intake: Intake, proxies: Proxies) -> None:
         self._intake, self._bodies = intake, Bodies(proxies)
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        caller = caller_of(scope)
-        body = await self._bodies.read(caller, receive)
+    def add_to(self, app: FastAPI) -> None:
+        app.post(
+            "/events",
+            response_model=LineResults,
+            responses=PROBLEMS | problems(413, 429),
+            dependencies=[BEARER],
+            openapi_extra={"requestBody": _BODY},
+        )(self.post_events)
+
+    async def post_events(self, request: Request) -> Response:
+        """A line is accepted only once the broker has confirmed and routed it."""
+        caller = caller_of(request.scope)
+        body = await self._bodies.read(caller, request.receive)
         try:
             lines = _lines_of(caller, body)
             await self._intake.answer(lines)
@@ -31,12 +60,8 @@ class EventsRoute:
         wait = _seconds_to_wait([line.answer for line in lines])
         results = list(map(_result_of, lines))
         # In ASCII, because an id that is echoed may hold half of a surrogate pair.
-        content = json.dumps({"results": results}).encode()
-        headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(content))]
-        if wait:
-            headers.append((b"retry-after", b"%d" % wait))
-        await send({"type": "http.response.start", "status": 200, "headers": headers})
-        await send({"type": "http.response.body", "body": content})
+        content = json.dumps({"results": results})
+        return Response(content, 200, {"Retry-After": str(wait)} if wait else None, "application/json")
 
 
 def _lines_of(caller: Caller, body: bytes) -> list[Line]:

@@ -3,8 +3,8 @@
 The requests that come while one batch is being judged make up the next. A lone request therefore waits for
 nothing, and a crowd shares one query of the store and one round of the broker's confirms.
 
-Games are replayed on the event loop. A thread could not run beside it, and passing the work from one
-processor to another and back would cost nearly a fifth of the rate.
+Games are replayed on the event loop. A thread could not run Python beside it, so handing them to one would
+only add to the work.
 """
 
 import asyncio
@@ -34,7 +34,7 @@ _BYTES_PER_EVENT = 2048
 """A game's event has about 600 bytes. A padded one counts as several, which bounds what a player stores."""
 
 _ENOUGH_REQUESTS = 32
-"""A batch has a fixed cost of about ten requests, so gathering more than this would save little."""
+"""Gathering more than this would delay the first, and spread the fixed cost of a batch little further."""
 
 _LONGEST_TURN = 0.005
 """After judging for this many seconds, the loop is left to serve other requests."""
