@@ -1,4 +1,4 @@
-"""The `strata-stats` command. The base install has it too, so that it can say what is missing."""
+"""The `strata-stats` command."""
 
 import gc
 import sys
@@ -11,8 +11,9 @@ def main() -> None:
 
         commands(prog_name="strata-stats")
     except ModuleNotFoundError as error:
-        extra = "postgres" if (error.name or "").startswith("psycopg") else "consumer"
-        sys.exit(f'Error: {error.name} is missing: in a clone of Strata Relay, run pip install ".[{extra}]".')
+        if error.name != "psycopg":
+            raise
+        sys.exit('Error: psycopg is missing: in a clone of Strata Relay, run pip install ".[postgres]".')
 
 
 if __name__ == "__main__":

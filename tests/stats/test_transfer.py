@@ -84,11 +84,10 @@ def test_text_stays_text_in_a_terminal(stats):
         assert printed.replace("\n", "").isprintable()
 
 
-@pytest.mark.parametrize(("module", "extra"), [("sqlalchemy", "consumer"), ("psycopg", "postgres")])
-def test_a_missing_extra_says_what_to_install(programs, module, extra):
-    absent, url = f"import sys; sys.modules['{module}'] = None", "postgresql:///none"
+def test_a_missing_extra_says_what_to_install(programs):
+    absent, url = "import sys; sys.modules['psycopg'] = None", "postgresql:///none"
     done = programs.run("strata-stats", "report", before=absent, status=1, STRATA_DATABASE_URL=url)
-    assert f"[{extra}]" in done.stderr
+    assert "[postgres]" in done.stderr
 
 
 @pytest.mark.parametrize("raw", [b'{"x":1e999}', b"[" * 995 + b"]" * 995, b"\xff"], ids=range(3))

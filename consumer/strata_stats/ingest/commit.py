@@ -4,9 +4,7 @@ Two keys identify a session: its message id, and its game and session id if it h
 matches a stored one on either key is a duplicate if their fields are equal, and otherwise a conflict.
 """
 
-import gc
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from enum import StrEnum
 from functools import lru_cache
 from typing import TypeAlias
@@ -35,16 +33,6 @@ class Status(StrEnum):
 
 
 Receipt: TypeAlias = tuple[Status, Arrival]
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """A batch is a hundred thousand short-lived objects, which the collector would search again and again."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
 
 
 def commit(database: Database, arrivals: Sequence[Arrival]) -> list[Receipt]:

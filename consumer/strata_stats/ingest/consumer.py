@@ -9,7 +9,7 @@ from strata_events import Envelope, Signer, Worker
 from strata_events.contract import SessionCompleted
 from strata_stats import times
 from strata_stats.errors import StoreUnavailableError
-from strata_stats.ingest.commit import collector_paused, commit
+from strata_stats.ingest.commit import commit
 from strata_stats.ingest.examine import examine
 from strata_stats.ingest.monitor import Monitor
 from strata_stats.ingest.stamps import arrival_times
@@ -29,7 +29,6 @@ def consumer(dsn: str, database: Database, signer: Signer | None, monitor: Monit
 
     # It takes bare envelopes, because what cannot be decoded is kept in the store, in the same transaction.
     @worker.batch_handler
-    @collector_paused()
     def store(batch: list[Envelope]) -> None:
         started = time.perf_counter()
         arrived = zip(batch, arrival_times(database, batch, times.now()), strict=True)

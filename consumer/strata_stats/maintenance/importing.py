@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from strata_events import DecodingError, Envelope, Signer
 from strata_events.json_values import JsonValue
 from strata_stats import times
-from strata_stats.ingest.commit import Status, collector_paused, commit
+from strata_stats.ingest.commit import Status, commit
 from strata_stats.ingest.examine import Arrival
 from strata_stats.maintenance.completeness import Completeness
 from strata_stats.maintenance.lines import LineReader, envelope_fields
@@ -38,9 +38,7 @@ class Import:
     def run(self, values: Iterable[JsonValue]) -> Iterator[LineResult]:
         """What became of each value, a committed batch at a time."""
         for batch in _batches(values):
-            with collector_paused():
-                results = sorted(self._import_batch(batch), key=lambda result: result.line)
-            yield from results
+            yield from sorted(self._import_batch(batch), key=lambda result: result.line)
 
     def _import_batch(self, batch: list[JsonValue]) -> Iterator[LineResult]:
         arrivals: list[tuple[JsonValue, Arrival]] = []
