@@ -119,6 +119,8 @@ def time_import(folder, broker, size=30_000):
     ]
     (folder / "events").write_text("\n".join(map(write_line, events)))
 
+    (folder / "one").write_text(write_line(events[0]))  # An empty file is refused before the store is opened.
+
     def from_file(file, store):
         return command("strata-stats", "import", file, STRATA_DATABASE_URL=store)[0]
 
@@ -132,7 +134,7 @@ def time_import(folder, broker, size=30_000):
         stores = [filled(f"sqlite:///{folder}/{way.__name__}-{number}", 0) for number in range(ROUNDS)]
         return size / median(-way(nothing, store) + way(everything, store) for store in stores)
 
-    rate, of_queue = rate_of(from_file, os.devnull, folder / "events"), rate_of(from_queue, [], events)
+    rate, of_queue = rate_of(from_file, folder / "one", folder / "events"), rate_of(from_queue, [], events)
     note = f"({rate:,.0f} a second against {of_queue:,.0f})"
     show("`import` of full events, over the queue's rate", rate / of_queue, "x", at_least=1, note=note)
 

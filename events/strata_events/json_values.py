@@ -5,13 +5,15 @@ import re
 from collections.abc import Iterator
 from typing import IO, Any, NamedTuple
 
+from pydantic_core import from_json
+
 LONGEST_VALUE = 128 * 1024 * 1024
 """In characters. It has room for RabbitMQ 4's largest message, of 16 MiB, with every byte escaped."""
 
 _CHUNK = 64 * 1024
 _DECODER = json.JSONDecoder()
 # Files that were joined with `cat` have byte-order marks inside.
-_SPACE = re.compile(r"[\s\N{BYTE ORDER MARK}]*")
+_SPACE = re.compile(r"[\s\N{BYTE ORDER MARK}]+")
 _LINE_WITH_A_VALUE = re.compile(r"\n(?=[ \t\N{BYTE ORDER MARK}]*\{|\[)")
 
 
@@ -34,7 +36,7 @@ def read_values(file: IO[str]) -> Iterator[JsonValue]:
         elif is_in_broken_array and first in ",]":
             reader.take(1)
         else:
-            yield reader.value()
+            yield reader.whole_line() or reader.value()
 
 
 def _items(reader: "_Reader") -> Iterator[JsonValue]:
@@ -70,6 +72,17 @@ class _Reader:
         taken = self._text[self._at : self._at + length]
         self._at, self.line = self._at + length, self.line + taken.count("\n")
         return taken
+
+    def whole_line(self) -> JsonValue | None:
+        """Most files have an object on each line, which pydantic parses faster than `json` does."""
+        if (end := self._text.find("\n", self._at)) > 0 and self._text[end - 1] == "}":
+            try:
+                parsed = from_json(text := self._text[self._at : end], cache_strings="keys")
+            except (ValueError, TypeError):
+                return None
+            self._at, self.line = end + 1, self.line + 1
+            return JsonValue(self.line - 1, text, parsed)
+        return None
 
     def value(self) -> JsonValue:
         self.peek()

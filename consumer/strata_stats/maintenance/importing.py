@@ -2,13 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from strata_events import DecodingError, Envelope, Signer
 from strata_events.json_values import JsonValue
 from strata_stats import times
 from strata_stats.ingest.commit import Status, commit
-from strata_stats.ingest.examine import Arrival
+from strata_stats.ingest.examine import Accepted, Arrival
 from strata_stats.maintenance.completeness import Completeness
 from strata_stats.maintenance.lines import LineReader, envelope_fields
 from strata_stats.maintenance.records import KINDS, Pruned, Record
@@ -27,6 +30,19 @@ class LineResult(NamedTuple):
     problem: str | None = None
 
 
+@dataclass
+class _Batch:
+    now: datetime
+    values: int = 0
+    characters: int = 0
+    records: list[Record] = field(default_factory=list)
+    arrivals: list[tuple[int, bool, Arrival]] = field(default_factory=list)
+    """Each has its line, and whether it was exported as a dead letter."""
+    pruned: list[tuple[int, Pruned]] = field(default_factory=list)
+    results: list[LineResult] = field(default_factory=list)
+    """Those that are known before the store is asked."""
+
+
 class Import:
     """One file's way into the store. Importing a file twice adds nothing."""
 
@@ -37,49 +53,51 @@ class Import:
 
     def run(self, values: Iterable[JsonValue]) -> Iterator[LineResult]:
         """What became of each value, a committed batch at a time."""
-        for batch in _batches(values):
-            yield from sorted(self._import_batch(batch), key=lambda result: result.line)
+        batch = _Batch(times.now())
+        for value in values:
+            self._add(value, batch)
+            if batch.values == _BATCH_VALUES or batch.characters > _BATCH_CHARACTERS:
+                yield from self._store(batch)
+                batch = _Batch(times.now())
+        yield from self._store(batch)
 
-    def _import_batch(self, batch: list[JsonValue]) -> Iterator[LineResult]:
-        arrivals: list[tuple[JsonValue, Arrival]] = []
-        left: list[tuple[int, Pruned]] = []
-        records, now = [], times.now()
-        for value in batch:
-            if (line := envelope_fields(value)) and self.completeness.follow(line):
-                continue
-            if line.get("state") == "withheld":  # Its player had turned sharing off.
-                yield LineResult(value.line, "withheld")
-                continue
-            try:
-                content = self._reader.read(value, now)
-            except DecodingError as error:
-                # The stump of a line is no message, and would outlast the import of a whole copy.
-                if value.problem and (self.completeness.is_inside_export or not value.text):
-                    yield LineResult(value.line, "unreadable", str(error))
-                    continue
-                body = value.text.encode(errors="surrogateescape")
-                content = DeadLetter(Envelope(body, {}), now, str(error), UNREADABLE_LINE, "file")
-            if isinstance(content, Record):
-                records.append(content)
-                yield LineResult(value.line, "record")
-            elif isinstance(content, Pruned):
-                left.append((value.line, content))
-            else:
-                arrivals.append((value, content))
-        self.records += restore_records(self._database, records)
-        yield from self._commit(arrivals)
-        if left:
-            yield from self._restore_pruned(left)
+    def _add(self, value: JsonValue, batch: _Batch) -> None:
+        batch.values += 1
+        batch.characters += len(value.text)
+        if (line := envelope_fields(value)) and self.completeness.follow(line):
+            return
+        if line.get("state") == "withheld":  # Its player had turned sharing off.
+            batch.results.append(LineResult(value.line, "withheld"))
+            return
+        try:
+            content = self._reader.read(value, batch.now)
+        except DecodingError as error:
+            # The stump of a line is no message, and would outlast the import of a whole copy.
+            if value.problem and (self.completeness.is_inside_export or not value.text):
+                batch.results.append(LineResult(value.line, "unreadable", str(error)))
+                return
+            body = value.text.encode(errors="surrogateescape")
+            content = DeadLetter(Envelope(body, {}), batch.now, str(error), UNREADABLE_LINE, "file")
+        if isinstance(content, Accepted | DeadLetter):
+            batch.arrivals.append((value.line, "deadLetter" in line, content))
+        elif isinstance(content, Pruned):
+            batch.pruned.append((value.line, content))
+        else:
+            batch.records.append(content)
+            batch.results.append(LineResult(value.line, "record"))
 
-    def _commit(self, arrivals: list[tuple[JsonValue, Arrival]]) -> Iterator[LineResult]:
-        receipts = commit(self._database, [arrival for _, arrival in arrivals])
-        for (value, _), (status, found) in zip(arrivals, receipts, strict=True):
-            is_new_letter = status is Status.DEAD and "deadLetter" not in envelope_fields(value)
-            if is_new_letter and isinstance(found, DeadLetter):
+    def _store(self, batch: _Batch) -> list[LineResult]:
+        self.records += restore_records(self._database, batch.records)
+        results, receipts = batch.results, commit(self._database, [each for _, _, each in batch.arrivals])
+        for (line, was_dead, _), (status, found) in zip(batch.arrivals, receipts, strict=True):
+            if status is Status.DEAD and isinstance(found, DeadLetter) and not was_dead:
                 is_unreadable = found.kind == UNREADABLE_LINE
-                yield LineResult(value.line, "unreadable" if is_unreadable else status, found.reason)
+                results.append(LineResult(line, "unreadable" if is_unreadable else status, found.reason))
             else:
-                yield LineResult(value.line, status)
+                results.append(LineResult(line, status))
+        if batch.pruned:
+            results += self._restore_pruned(batch.pruned)
+        return sorted(results, key=attrgetter("line"))
 
     def _restore_pruned(self, left: list[tuple[int, Pruned]]) -> list[LineResult]:
         with self._database.exclusive() as connection:
@@ -107,15 +125,3 @@ def restore_records(database: Database, records: Sequence[Record]) -> Counter[ty
     for kind in filter(by_kind.__contains__, KINDS):
         kind.restore(database, by_kind[kind])
     return Counter(map(type, records))
-
-
-def _batches(values: Iterable[JsonValue]) -> Iterator[list[JsonValue]]:
-    batch, size = [], 0
-    for value in values:
-        batch.append(value)
-        size += len(value.text)
-        if len(batch) == _BATCH_VALUES or size > _BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
