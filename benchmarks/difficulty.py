@@ -1,79 +1,91 @@
-"""Whether par is exact, every rules 2 board can be reasoned out, and the difficulty climbs evenly."""
+"""Whether par is exact, and ten years of dailies are sound, varied, fair and too hard for the bots."""
 
 import random
+from collections import Counter
 from datetime import timedelta
-from itertools import islice, pairwise
+from itertools import islice
 from statistics import mean
 
-from benchmarks.scoreboard import show
+from benchmarks.scoreboard import seconds, show
 from strata_rules import campaign
-from strata_rules.rulesets import CLASSIC, REASONED
+from strata_rules.rulesets import CLASSIC, GRADED, REASONED
 from strata_rules.solving import bots
 from strata_rules.solving.exact import solve
 from strata_rules.solving.reasoning import explain
 from tests import reference
 
 TEN_YEARS = 3653
-PLAYS = 3
-"""Of each board, because the simulated players choose at random among equal moves."""
-THINKING_BOTS = ("doubles", "look-ahead")
+MOST_AT_PAR = (None, 25, 10, 10, 10, 10, 25)
+"""From Monday on, the percentage of the boards on which a bot may make par."""
+FRESH_LUCK = 1000
+"""The filter lets each bot play with the lowest seeds, so the measurement starts above those."""
 
 
 def run():
+    solver()
+    check("Campaign", [campaign.deal_of(board.number) for board in campaign.BOARDS])
+    boards = {each.puzzle.board for index in range(7) for each in weekday(index)}
+    show("Different boards in ten years", len(boards), at_least=TEN_YEARS)
+    before()
+    classic()
+
+
+def solver():
     chance = random.Random(2)
     boards = [reference.seeded_position(chance) for _ in range(1000)]
     agreed = sum(map(reference.solver_agrees, boards))
     lost = f"({sum(solve(board) is None for board in boards)} cannot be won)"
     show("Positions on which the solver and the oracle agree", agreed, at_least=len(boards), note=lost)
 
-    check("Campaign", [campaign.deal_of(board.number) for board in campaign.BOARDS])
-    grades = {
-        f"Grade {each.number}": list(islice(REASONED.deals(each.number, 1), 1000)) for each in REASONED.ladder
-    }
-    for name, deals in grades.items():
-        check(name, deals)
-    climb(grades)
 
-    dailies = [REASONED.daily(REASONED.first_daily + timedelta(day)) for day in range(TEN_YEARS)]
-    check("Ten years of dailies", dailies)
-    show("  different boards", len({each.puzzle.board for each in dailies}), at_least=TEN_YEARS)
-    *to_saturday, sunday = [(theme.name, dailies[day::7]) for day, theme in enumerate(REASONED.themes)]
-    climb(dict(to_saturday))
-    for bot in THINKING_BOTS:
-        show(f"{sunday[0]}: {bot} wins", win_rate(bot, sunday[1]), "%")
+def weekday(index):
+    """Endless deals from the same stages, so these figures are those of its grades too."""
+    days, deals = [GRADED.first_daily + timedelta(day) for day in range(index, TEN_YEARS, 7)], []
+    times = [seconds(lambda day=day: deals.append(GRADED.daily(day))) for day in days]
+    check(GRADED.themes[index].name, deals)
+    show("  a deal, mean", 1e3 * mean(times), "ms", at_most=100, note=f"(slowest {1e3 * max(times):.0f})")
+    shapes = Counter(tuple(sorted(Counter(each.solution.moves).values())) for each in deals)
+    show("  its commonest shape of win", 100 * max(shapes.values()) / len(deals), "%", at_most=40)
+    proofs = [explain(each.puzzle.board, each.par) for each in deals]
+    show("  steps in its longest proof", max(map(len, proofs)), at_most=10)
+    supposed = (
+        sum(card.text.startswith("Then") for card in step.reasons) for each in proofs for step in each
+    )
+    show("  steps in its longest supposition", max(supposed), at_most=2)
+    for name in bots.BOTS:
+        show(f"  {name} makes par", par_rate(name, deals), "%", at_most=MOST_AT_PAR[index])
+    return deals
 
+
+def before():
+    deals = [REASONED.daily(GRADED.first_daily + timedelta(day)) for day in range(700)]
+    for name in bots.BOTS:
+        show(f"On 700 dailies of rules 2, {name} makes par", par_rate(name, deals), "%")
+
+
+def classic():
     for stage in CLASSIC.ladder:
         deals = list(islice(CLASSIC.deals(stage.number, 1), 200))
         reached = 100 * mean(each.par >= stage.least_par for each in deals)
         show(f"Classic stage {stage.number}: deals that reach its least par", reached, "%", at_least=99.9)
-        show("  doubles wins", win_rate("doubles", deals), "%")
+        games = enumerate([each.puzzle.board for each in deals] * 3)
+        wins = mean(bots.play(bots.greedy_with_doubles, board, luck)[1].won for luck, board in games)
+        show("  doubles wins", 100 * wins, "%")
 
 
 def check(name, deals):
     def is_sound(dealt):
-        steps, exact = explain(dealt.puzzle.board, dealt.par) or (), solve(dealt.puzzle.board)
-        return (
-            exact.ways == 1 and tuple(sorted(cell for step in steps for cell in step.pulses)) == exact.moves
-        )
+        steps = explain(dealt.puzzle.board, dealt.par) or ()
+        reasoned = tuple(sorted(cell for step in steps for cell in step.pulses))
+        return list(reference.shortest_wins(dealt.puzzle.board)) == [reasoned] == [dealt.solution.moves]
 
-    show(f"{name}: one shortest win, reached by reasoning", sum(map(is_sound, deals)), at_least=len(deals))
-    sample = deals[:: max(1, len(deals) // 50)]
-    confirmed = sum(
-        list(reference.shortest_wins(each.puzzle.board)) == [each.solution.moves] for each in sample
+    sound = sum(map(is_sound, deals))
+    show(f"{name}: reasoning and the plain search find one win", sound, at_least=len(deals))
+
+
+def par_rate(name, deals):
+    """Each board is played three times, because a bot chooses at random among equal moves."""
+    games = enumerate(deals * 3, FRESH_LUCK)
+    return 100 * mean(
+        bots.finds(bots.BOTS[name], each.puzzle.board, each.solution.moves, luck) for luck, each in games
     )
-    show("  of a sample, confirmed by the plain search", confirmed, at_least=len(sample))
-
-
-def climb(groups):
-    for bot in THINKING_BOTS:
-        rates = [win_rate(bot, deals) for deals in groups.values()]
-        for name, rate in zip(groups, rates, strict=True):
-            show(f"{name}: {bot} wins", rate, "%")
-        falls = [before - after for before, after in pairwise(rates)]
-        show("  smallest fall, in points", min(falls), at_least=0)
-        show("  largest fall, in points", max(falls), at_most=30)
-
-
-def win_rate(bot, deals):
-    boards = [each.puzzle.board for each in deals] * PLAYS
-    return 100 * mean(bots.play(bots.BOTS[bot], board, seed)[1].won for seed, board in enumerate(boards))

@@ -1,12 +1,13 @@
 """The rules and the solver, beside the plain reference."""
 
 import random
-from itertools import islice
+import time
+from itertools import islice, pairwise
 from statistics import mean
 
 from benchmarks.scoreboard import seconds, show
 from strata_rules.pulse import pulse
-from strata_rules.rulesets import CLASSIC, REASONED, SEED_COUNT
+from strata_rules.rulesets import CLASSIC, GRADED, REASONED, SEED_COUNT
 from strata_rules.solving.exact import solve
 from strata_rules.solving.reasoning import hint
 from tests import reference
@@ -41,6 +42,8 @@ def run():
 
     for stage in REASONED.ladder:
         grade(stage.number, chance)
+    for stage in GRADED.ladder:
+        pauses(stage.number, chance)
 
 
 def grade(number, chance):
@@ -48,7 +51,28 @@ def grade(number, chance):
     dealing = [seconds(lambda start=start: deals.append(REASONED.deal(number, start))) for start in starts]
     plain = [seconds(lambda each=each: next(reference.shortest_wins(each.puzzle.board))) for each in deals]
     hints = [seconds(lambda each=each: hint(each.puzzle.board, each.par)) for each in deals]
-    show(f"A grade {number} deal, mean", mean(dealing) * 1e3, "ms")
+    show(f"A grade {number} deal of rules 2, mean", mean(dealing) * 1e3, "ms")
     show("  in plain solves", mean(dealing) / mean(plain), at_most=1)
     show("  worst of 200", max(dealing) * 1e3, "ms")
+    show("  its first hint, worst of 200", max(hints) * 1e3, "ms", at_most=33)
+
+
+def pauses(number, chance):
+    """The game draws a frame only where the search pauses."""
+    deals, dealing, stretches = [], [], []
+    for start in chance.sample(range(SEED_COUNT), 200):
+        search, times = GRADED.search(number, start), [time.perf_counter()]
+        try:
+            while True:
+                next(search)
+                times.append(time.perf_counter())
+        except StopIteration as stop:
+            times.append(time.perf_counter())
+            deals.append(stop.value)
+        dealing.append(times[-1] - times[0])
+        stretches += [later - earlier for earlier, later in pairwise(times)]
+    hints = [seconds(lambda each=each: hint(each.puzzle.board, each.par)) for each in deals]
+    show(f"A grade {number} deal of rules 3, mean", mean(dealing) * 1e3, "ms", at_most=100)
+    show("  worst of 200", max(dealing) * 1e3, "ms")
+    show("  longest stretch with no pause", max(stretches) * 1e3, "ms", at_most=10)
     show("  its first hint, worst of 200", max(hints) * 1e3, "ms", at_most=33)

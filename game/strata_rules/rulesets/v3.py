@@ -6,6 +6,7 @@ Any change here would change published boards. A new stage goes at the end of th
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cache
 from itertools import islice, product
 from typing import TypeAlias
 
@@ -196,12 +197,18 @@ def _lay_route(stream: Stream) -> tuple[Bitboard, Cell, Cell]:
     while _distance(source, target) < _LEAST_DISTANCE:
         source, target = stream.choice(CELLS), stream.choice(CELLS)
     route, cell = 0, source
-    for left in range(_distance(source, target) - 1, 0, -1):
-        cell = stream.choice([each for each in cells_in(CROSSES[cell]) if _distance(each, target) == left])
+    for _ in range(_distance(source, target) - 1):
+        cell = stream.choice(_steps_towards(cell, target))
         route |= 1 << cell
     return route, source, target
 
 
+@cache
+def _steps_towards(cell: Cell, target: Cell) -> list[Cell]:
+    return [each for each in cells_in(CROSSES[cell]) if _distance(each, target) < _distance(cell, target)]
+
+
+@cache
 def _distance(one: Cell, other: Cell) -> int:
     (x, y), (other_x, other_y) = place_of(one), place_of(other)
     return abs(x - other_x) + abs(y - other_y)
