@@ -44,6 +44,14 @@ class UnrecoverableError(EventsError):
     """Raise this in a handler to send its message to the failure queue at once, with no retries."""
 
 
+class HandlerError(EventsError):
+    """A handler ran out of time, tried to end the process, or lost its transaction. It will be retried."""
+
+
+class StorageError(EventsError):
+    """The database of an outbox or an inbox cannot be used. A worker holds its messages meanwhile."""
+
+
 class OutboxBusyError(EventsError):
     """An open transaction keeps the outbox from being delivered. Trying again after it ends will help."""
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from contextvars import ContextVar
 from types import MappingProxyType
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
@@ -126,10 +125,6 @@ class Received(NamedTuple, Generic[M]):
     causation_id: str | None
     headers: Mapping[str, object] = MappingProxyType({})
     """With a signer, these are only the headers that the signature covers."""
-
-
-being_handled: ContextVar[Received[Any] | None] = ContextVar("being_handled", default=None)
-"""The message whose handler is running. It is the cause of every message that is encoded meanwhile."""
 
 
 def type_name_of(model: type) -> str:

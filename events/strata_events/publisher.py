@@ -1,10 +1,10 @@
 """Delivering an outbox in the background."""
 
 import logging
-import sqlite3
 import threading
 import time
 from collections.abc import Callable
+from contextlib import closing
 from typing import Self
 
 from strata_events.amqp.dsn import Dsn
@@ -14,15 +14,16 @@ from strata_events.relay import Delivery, Relay
 from strata_events.sender import Sender
 from strata_events.signing import Signer
 
-_LONGEST_WAIT = 60.0
+_IDLE_SECONDS = 30.0
+"""The connection to the broker is closed once nothing has been delivered for this long."""
 
 
 class Publisher:
     """Delivers an outbox from a thread of its own, and tries again after growing waits if that fails.
 
-    It looks for new messages every `interval` seconds, and at once when `wake` is called. After each pass
-    that delivered something or met a problem, it calls `on_delivery` in that thread. Use it in a `with`
-    block, or call `start` and `stop`.
+    It looks for new messages every `interval` seconds, and at once when `wake` is called or PostgreSQL tells
+    of a commit. After each pass that delivered something or met a problem, it calls `on_delivery` in that
+    thread. Use it in a `with` block, or call `start` and `stop`.
     """
 
     def __init__(
@@ -36,7 +37,14 @@ class Publisher:
     ) -> None:
         self._outbox, self._dsn, self._signer = outbox, Dsn.parse(dsn), signer
         self._interval, self._on_delivery = interval, on_delivery
-        self._woken, self._stopping, self._cancelled = threading.Event(), threading.Event(), threading.Event()
+        self._connections = outbox.connections  # A mistake in them is raised here, and not in the thread.
+        self._longest_wait = min(max(interval, 10), 60)
+        self._nudged, self._stopping, self._cancelled = (
+            threading.Event(),
+            threading.Event(),
+            threading.Event(),
+        )
+        self._is_woken = False
         # As a daemon it never keeps a program from ending. What it has not delivered stays in the outbox.
         self._thread = threading.Thread(target=self._run, name="strata-events publisher", daemon=True)
 
@@ -52,52 +60,66 @@ class Publisher:
 
     def wake(self) -> None:
         """Say that a message has been committed. This does not shorten a wait that the server asked for."""
-        self._woken.set()
+        self._is_woken = True
+        self._nudged.set()
 
     def stop(self, timeout: float = 5.0) -> None:
         """Spend up to `timeout` seconds on what is still waiting. No page is begun after this returns."""
         if timeout <= 0:
             self._cancelled.set()
         self._stopping.set()
-        self._woken.set()
+        self._nudged.set()
         if self._thread.is_alive() and self._thread is not threading.current_thread():
             self._thread.join(timeout)
         self._cancelled.set()
 
     def _run(self) -> None:
-        failures = 0
-        with Sender(self._dsn, self._signer) as sender:
-            while not self._cancelled.is_set():
-                self._woken.clear()
-                is_last = self._stopping.is_set()
+        watching = self._nudged.set, self._cancelled
+        threading.Thread(
+            target=self._connections.watch, args=watching, name="strata-events watch", daemon=True
+        ).start()
+        with Sender(self._dsn, self._signer) as sender, closing(self._connections):
+            self._keep_delivering(sender)
+
+    def _keep_delivering(self, sender: Sender) -> None:
+        """What was refused is offered less and less often, but new messages do not wait for it."""
+        failures, problem, was_answered = 0, None, True
+        retry_at = delivered_at = 0.0
+        while not self._cancelled.is_set():
+            self._nudged.clear()
+            is_last = self._stopping.is_set()
+            is_whole = self._is_woken or is_last or time.monotonic() >= retry_at
+            if is_whole or was_answered:
+                self._is_woken &= not is_whole
                 relay = Relay(self._outbox, sender)
-                delivery = self._deliver(relay)
+                delivery = self._deliver(relay, None if is_whole else problem, untried_only=not is_whole)
                 if is_last or (relay.retry_after and self._stopping.wait(relay.retry_after)):
                     return
-                if not delivery.delivered:
+                was_answered, now = relay.was_answered, time.monotonic()
+                if is_whole:
+                    failures, problem = failures + 1 if delivery.problem else 0, delivery.problem
+                    retry_at = now + backoff(failures, longest=self._longest_wait) if failures else 0
+                if delivery.delivered:
+                    delivered_at = now
+                elif now - delivered_at > _IDLE_SECONDS:
                     sender.close()
-                failures = failures + 1 if delivery.problem else 0
-                self._pause(backoff(failures, longest=_LONGEST_WAIT) if failures else self._interval, relay)
+            self._nudged.wait(
+                min(self._interval, retry_at - time.monotonic()) if failures else self._interval
+            )
 
-    def _pause(self, seconds: float, relay: Relay) -> None:
-        """A message that no queue takes is tried less and less often, but new ones must not wait for it."""
-        until = time.monotonic() + seconds
-        while not self._woken.wait(min(self._interval, until - time.monotonic())):
-            if time.monotonic() >= until or relay.has_more_to_offer():
-                return
-
-    def _deliver(self, relay: Relay) -> Delivery:
+    def _deliver(self, relay: Relay, standing_problem: str | None, *, untried_only: bool) -> Delivery:
         log = logging.getLogger("strata_events")
         try:
-            delivery = relay.run(cancelled=self._cancelled.is_set)
-        except sqlite3.Error as error:
-            delivery = Delivery(0, f"The outbox cannot be used ({error}).")
+            delivery = relay.run(cancelled=self._cancelled.is_set, untried_only=untried_only)
+        except Exception as error:  # noqa: BLE001 - each database has errors of its own, and may come back
+            cause = str(error).partition("\n")[0]
+            delivery = Delivery(0, f"The outbox cannot be used ({cause}).")
         if self._on_delivery is None:
             if delivery.problem:
                 log.warning("Messages are waiting in the outbox. %s", delivery.problem)
         elif delivery.delivered or delivery.problem:
             try:
-                self._on_delivery(delivery)
+                self._on_delivery(delivery._replace(problem=delivery.problem or standing_problem))
             except Exception:
                 log.exception("on_delivery failed. The publisher goes on.")
         return delivery

@@ -1,12 +1,11 @@
 """From the outbox to the broker, at least once.
 
 A message is marked as delivered only after the broker has confirmed and routed it. After a crash in
-between, or beside a second relay, it is sent again with the same id, by which receivers know a repeat.
+between, it is sent again with the same id, by which receivers know a repeat.
 """
 
-import sqlite3
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing
 from typing import NamedTuple
 
 from strata_events.amqp.dsn import Dsn
@@ -31,11 +30,11 @@ def deliver(
 ) -> Delivery:
     """Offer each committed, waiting message once, and call `progress` with the size of each page.
 
-    Any thread may call this. It opens no socket if nothing is waiting, and it reports a broker's
-    failure in the result instead of raising it. Messages are signed now, not when they were added, so
-    a secret can be changed while they wait.
+    Any thread may call this. It opens no socket to the broker if nothing is waiting, and it reports a
+    broker's failure in the result instead of raising it. Messages are signed now, not when they were added,
+    so a secret can be changed while they wait.
     """
-    with Sender(dsn, signer) as sender:
+    with Sender(dsn, signer) as sender, closing(outbox.connections):
         return Relay(outbox, sender).run(progress)
 
 
@@ -46,39 +45,37 @@ class Relay:
         self._outbox, self._sender = outbox, sender
         self._delivered = 0
         self._problem: str | None = None
-        self._newest_offered: int | None = None
+        self.was_answered = False
+        """Whether the broker answered for the whole pass, even if it refused some messages."""
         self.retry_after = 0.0
         """How many seconds the server asked us to wait before the next pass."""
 
     def run(
-        self, progress: Callable[[int], None] | None = None, cancelled: Callable[[], bool] = lambda: False
+        self,
+        progress: Callable[[int], None] | None = None,
+        cancelled: Callable[[], bool] = lambda: False,
+        *,
+        untried_only: bool = False,
     ) -> Delivery:
         try:
             with self._outbox.committed() as outbox:
                 try:
-                    for page in outbox.waiting():
-                        if cancelled():
-                            break
-                        self._send(page, outbox)
-                        self._newest_offered = max(page)
-                        if progress:
-                            progress(len(page))
+                    with closing(outbox.waiting(untried_only=untried_only)) as pages:
+                        for page in pages:
+                            if cancelled():
+                                break
+                            self._send(page, outbox)
+                            if progress:
+                                progress(len(page))
+                    self.was_answered = True
                 except BrokerError as error:
                     self._problem, self.retry_after = str(error), error.retry_after
-                    self._newest_offered = None
                     outbox.explain_wait(self._problem)
                 if self._delivered:
                     outbox.prune()
         except OutboxBusyError as error:
             self._problem = str(error)
         return Delivery(self._delivered, self._problem)
-
-    def has_more_to_offer(self) -> bool:
-        """Whether the broker answered for the whole pass, and a message has been added since."""
-        if self._newest_offered is not None:
-            with suppress(OutboxBusyError, sqlite3.Error), self._outbox.committed() as outbox:
-                return outbox.newest_waiting() > self._newest_offered
-        return False
 
     def _send(self, page: dict[int, Envelope], outbox: Outbox) -> None:
         positions = list(page)

@@ -1,32 +1,37 @@
 """Sending with no outbox, to a broker or to an HTTPS listener."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Protocol, Self
+import os
+import threading
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
+from typing import TYPE_CHECKING, Self
 
+from strata_events import brokers
 from strata_events.amqp.dsn import Dsn
-from strata_events.envelope import Envelope, Refusal
+from strata_events.envelope import UNROUTED_HEADER, Envelope, Refusal
 from strata_events.errors import BrokerError, BrokerRefusedError
+from strata_events.outgoing import prepare
 from strata_events.signing import Signer
+from strata_events.transport import UNROUTED, Answers, Transport
 
 if TYPE_CHECKING:
     from strata_events.message import Message
 
+MOST_WAITING_BYTES = 16 * 1024 * 1024
 
-class _Transport(Protocol):
-    def connect(self) -> None: ...
-    def send(self, envelopes: Mapping[int, Envelope]) -> Iterator[tuple[int, Refusal | None]]: ...
-    def probe(self) -> Refusal | None: ...
-    def close(self) -> None: ...
+_THREAD_IDLE_SECONDS = 5.0
 
 
 class Sender:
-    """Signs and sends envelopes over one connection, which it opens when needed and reopens after a failure.
+    """Signs and sends over one connection, which it opens when needed and reopens after a failure.
 
-    Use it from one thread at a time. Any call but `close` may raise `BrokerError`.
+    Any number of threads and tasks can share it, and a process that is forked gets its own connection.
+    Any call but `submit` and `close` may raise `BrokerError`.
     """
 
     def __init__(self, dsn: Dsn | str, signer: Signer | None = None) -> None:
-        self._transport, self._signer = _transport_for(Dsn.parse(dsn)), signer
+        self._dsn, self._signer = Dsn.parse(dsn), signer
+        self._lines: dict[object, _Line] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -34,49 +39,200 @@ class Sender:
     def __exit__(self, *error: object) -> None:
         self.close()
 
+    def publish(
+        self, message: "Message | Envelope", *, headers: Mapping[str, str] | None = None, delay: float = 0
+    ) -> str:
+        """Send one message, and return its id once a queue holds it. `delay` is in seconds."""
+        envelope = prepare(message, headers, delay)
+        return _id_of_delivered(envelope, self.send([envelope]))
+
+    async def publish_async(
+        self, message: "Message | Envelope", *, headers: Mapping[str, str] | None = None, delay: float = 0
+    ) -> str:
+        """Like `publish`, without blocking the event loop."""
+        envelope = prepare(message, headers, delay)
+        return _id_of_delivered(envelope, await self.send_async([envelope]))
+
+    def send(self, envelopes: Sequence[Envelope]) -> Answers:
+        """Send them all, and then give each one's index with `None`, or with the reason for a refusal.
+
+        If the broker failed midway, the error follows the answers. The others may or may not have arrived.
+        """
+        submission = self._submission(envelopes)
+        self._line().send(submission)
+        return submission.answers_or_error()
+
+    async def send_async(self, envelopes: Sequence[Envelope]) -> Answers:
+        import asyncio  # It is slow to load, and whoever awaits has loaded it already.
+
+        submission = self._submission(envelopes)
+        await asyncio.wrap_future(self._line().submit(submission))
+        return submission.answers_or_error()
+
+    def submit(self, envelopes: Sequence[Envelope]) -> Future[list[Refusal | None]]:
+        """Like `send`, but never blocks. A broker's failure becomes refusals that are not permanent."""
+        return self._line().submit(self._submission(envelopes))
+
     def connect(self) -> None:
         """Connect and log in now, instead of when the first envelope is sent."""
-        self._transport.connect()
-
-    def send(self, envelopes: Sequence[Envelope]) -> Iterator[tuple[int, Refusal | None]]:
-        """Yield each envelope's index, with `None` once it is confirmed and routed, or else a `Refusal`.
-
-        After a `BrokerError`, those that had no answer may or may not have arrived.
-        """
-        signed = map(self._signer.sign, envelopes) if self._signer else envelopes
-        return self._transport.send(dict(enumerate(signed)))
-
-    def publish(self, message: "Message | Envelope") -> str:
-        """Send one message, and return its id once it is confirmed and routed."""
-        from strata_events.serializer import encode
-
-        envelope = message if isinstance(message, Envelope) else encode(message)
-        [(_, refusal)] = self.send([envelope])
-        if refusal:
-            raise (BrokerRefusedError if refusal.permanent else BrokerError)(refusal.reason)
-        return envelope.message_id or ""
+        with (line := self._line()).in_use:
+            line.transport.connect()
 
     def probe(self) -> str | None:
         """Try the route without sending a real message. Returns what is wrong with it, or `None`."""
-        refusal = self._transport.probe()
+        with (line := self._line()).in_use:
+            refusal = line.transport.probe()
         return refusal.reason if refusal else None
 
     def close(self) -> None:
-        self._transport.close()
+        """Answer everything that was submitted, and then disconnect."""
+        if line := self._lines.get((os.getpid(), brokers.stand_in)):
+            line.send(_Submission([]))
+            with line.in_use:
+                line.transport.close()
+
+    def _submission(self, envelopes: Sequence[Envelope]) -> "_Submission":
+        if not all(isinstance(envelope, Envelope) for envelope in envelopes):
+            raise TypeError("`send` and `submit` take a list of envelopes. For a message, call `publish`.")
+        return _Submission(list(map(self._signer.sign, envelopes)) if self._signer else envelopes)
+
+    def _line(self) -> "_Line":
+        # A parent's line is kept and never touched, because closing it would also hang up on the parent.
+        key = os.getpid(), brokers.stand_in
+        return self._lines.get(key) or self._lines.setdefault(key, _Line(brokers.transport_for(self._dsn)))
 
 
-def publish(dsn: Dsn | str, message: "Message | Envelope", signer: Signer | None = None) -> str:
+ConcurrentSender = Sender
+
+
+def publish(
+    dsn: Dsn | str,
+    message: "Message | Envelope",
+    signer: Signer | None = None,
+    *,
+    headers: Mapping[str, str] | None = None,
+    delay: float = 0,
+) -> str:
     """Connect, send one message and return its id. Raises `BrokerError` unless a queue has taken it."""
     with Sender(dsn, signer) as sender:
-        return sender.publish(message)
+        return sender.publish(message, headers=headers, delay=delay)
 
 
-def _transport_for(dsn: Dsn) -> _Transport:
-    # Each transport is slow to import, and a program seldom needs both.
-    if dsn.url:
-        from strata_events.http.client import HttpSender
+def _id_of_delivered(envelope: Envelope, answers: Answers) -> str:
+    [(_, refusal)] = answers
+    if refusal:
+        raise (BrokerRefusedError if refusal.permanent else BrokerError)(refusal.reason)
+    return envelope.message_id or ""
 
-        return HttpSender(dsn)
-    from strata_events.amqp.publishing import AmqpSender
 
-    return AmqpSender(dsn)
+class _Submission:
+    def __init__(self, envelopes: Sequence[Envelope]) -> None:
+        self.envelopes = envelopes
+        self.future: Future[list[Refusal | None]] = Future()
+        self._answers: dict[int, Refusal | None] = {}
+        self._error: Exception | None = None
+
+    def answer(self, index: int, refusal: Refusal | None) -> None:
+        is_allowed = refusal is UNROUTED and UNROUTED_HEADER in self.envelopes[index].headers
+        self._answers[index] = None if is_allowed else refusal
+
+    def finish(self, error: Exception | None) -> None:
+        self._error = error if len(self._answers) < len(self.envelopes) else None
+        if self._error and not isinstance(error, BrokerError):
+            self.future.set_exception(error)
+        else:
+            failure = Refusal(str(error))
+            self.future.set_result([self._answers.get(at, failure) for at in range(len(self.envelopes))])
+
+    def answers_or_error(self) -> Answers:
+        if self._error and not self._answers:
+            raise self._error
+        return self._answers_and_then_error()
+
+    def _answers_and_then_error(self) -> Answers:
+        yield from self._answers.items()
+        if self._error:
+            raise self._error
+
+
+class _Line:
+    """One process's connection. Whatever comes during one round of confirms goes together in the next.
+
+    A busy server therefore pays for one round trip, and one write to the broker's disk, for many requests.
+    """
+
+    def __init__(self, transport: Transport) -> None:
+        self.transport, self.in_use = transport, threading.Lock()
+        self._changed = threading.Condition()
+        self._waiting: list[_Submission] = []
+        self._waiting_bytes = 0
+        self._is_sending = self._has_thread = False
+
+    def send(self, submission: _Submission) -> None:
+        """Return when it is answered. The first caller to find the line free sends for all who wait."""
+        with self._changed:
+            self._waiting.append(submission)
+            self._changed.wait_for(lambda: submission.future.done() or not self._is_sending)
+            if submission.future.done():
+                return
+            taken = self._begin_round()
+        self._send_round(taken)
+
+    def submit(self, submission: _Submission) -> Future[list[Refusal | None]]:
+        """Leave the sending to a thread, which ends by itself when the line has been idle for a while."""
+        if brokers.stand_in:
+            self.send(submission)
+            return submission.future
+        with self._changed:
+            if self._waiting_bytes > MOST_WAITING_BYTES:
+                submission.finish(
+                    BrokerError("Too many messages are waiting for the broker: try again later.")
+                )
+                return submission.future
+            self._waiting.append(submission)
+            self._waiting_bytes += sum(len(envelope.body) for envelope in submission.envelopes)
+            if not self._has_thread:
+                threading.Thread(target=self._run, name="strata-events sender", daemon=True).start()
+                self._has_thread = True
+            elif not self._is_sending:
+                self._changed.notify_all()
+        return submission.future
+
+    def _run(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._waiting and not self._is_sending, _THREAD_IDLE_SECONDS)
+                if not self._waiting:
+                    self._has_thread = False
+                    return
+                if self._is_sending:
+                    continue
+                taken = self._begin_round()
+            self._send_round(taken)
+
+    def _begin_round(self) -> list[_Submission]:
+        self._is_sending = True
+        taken, self._waiting, self._waiting_bytes = self._waiting, [], 0
+        return [each for each in taken if each.future.set_running_or_notify_cancel()]
+
+    def _send_round(self, submissions: list[_Submission]) -> None:
+        owners = [(each, index) for each in submissions for index in range(len(each.envelopes))]
+        envelopes = {key: each.envelopes[index] for key, (each, index) in enumerate(owners)}
+        error: Exception | None = BrokerError("The thread that was sending was interrupted: try again.")
+        try:
+            with self.in_use:
+                for key, refusal in self.transport.send(envelopes) if envelopes else ():
+                    owner, index = owners[key]
+                    owner.answer(index, refusal)
+            error = None
+        except Exception as caught:  # noqa: BLE001 - each caller raises it again
+            error = caught
+        finally:
+            with self._changed:
+                # Those who came meanwhile share a broker's failure, so that nobody waits for two timeouts.
+                if isinstance(error, BrokerError):
+                    submissions += self._begin_round()
+                for submission in submissions:
+                    submission.finish(error)
+                self._is_sending = False
+                self._changed.notify_all()

@@ -6,13 +6,14 @@ import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
-from strata_events.envelope import ID_HEADERS, Envelope
+from strata_events.envelope import ID_HEADERS, TRANSIT_HEADERS, Envelope
 from strata_events.errors import DecodingError
 
 SECRET_VARIABLE = "STRATA_SIGNING_SECRET"
 
 _MARKER = "v2:"
 _ALWAYS_COVERED = ("type", "Sign-Trust", "Sign-Headers")
+_NOT_OWN = (*ID_HEADERS, *_ALWAYS_COVERED, "Body-Sign", "Sign-Algo", "CC", "BCC")
 _STAMP_PREFIX = "X-Message-Stamp-"
 
 
@@ -32,8 +33,10 @@ class Signer:
 
     def sign(self, envelope: Envelope) -> Envelope:
         headers = dict(envelope.headers)
-        if ids := [name for name in ID_HEADERS if name in headers]:
-            headers["Sign-Headers"] = json.dumps(ids, separators=(",", ":"))
+        ids = [name for name in ID_HEADERS if name in headers]
+        own = [name for name, value in headers.items() if isinstance(value, str) and _is_senders_own(name)]
+        if ids or own:
+            headers["Sign-Headers"] = json.dumps(ids + own, separators=(",", ":"))
         signature = _mac(self._keys[0], _signed_bytes(envelope.body, _covered(headers)))
         headers |= {"Body-Sign": _MARKER + signature.decode(), "Sign-Algo": "sha256"}
         return envelope._replace(headers=headers)
@@ -70,6 +73,10 @@ class Signer:
                 "set `sign: true` on that transport too",
             )
         return Envelope(envelope.body, headers)
+
+
+def _is_senders_own(name: str) -> bool:
+    return name not in _NOT_OWN and not name.startswith((_STAMP_PREFIX, *TRANSIT_HEADERS))
 
 
 def _covered(headers: Mapping[str, object]) -> dict[str, object]:

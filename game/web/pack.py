@@ -90,7 +90,7 @@ def write_archive(name: str, files: dict[str, bytes], compiling: set[str], defla
 
 
 def files_in(folder: Path) -> dict[str, bytes]:
-    paths = [*folder.rglob("*.py"), *folder.rglob("*.so")]
+    paths = [*folder.rglob("*.py"), *folder.rglob("*.so"), *folder.glob("strata_*/*.pyi")]
     return {str(path.relative_to(folder)): path.read_bytes() for path in paths}
 
 

@@ -35,7 +35,7 @@ def test_deliveries_are_read_however_the_network_cuts_them(messages, cut):
     stream += frame(1, b"last")
     pieces = (stream[start : start + cut] for start in range(0, len(stream), cut))
     read = []
-    reader = DeliveryReader(lambda _: next(pieces, b""), read.append)
+    reader = DeliveryReader(lambda _: next(pieces, b""), read.append, pytest.fail)
     while reader.read_frame() != (1, 1, b"last"):
         pass
     assert read == [

@@ -34,7 +34,7 @@ def ends_with_each_once(consumer, route, store):
     ("crash", "committed"),
     [
         (dying("strata_stats.store.summaries.summaries:add", "after"), False),
-        (dying("strata_events.amqp.receiver:Receiver.ack"), True),
+        (dying("strata_events.amqp.receiver:ack_frames"), True),
     ],
     ids=["before the commit", "between commit and ack"],
 )

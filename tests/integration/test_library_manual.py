@@ -20,7 +20,7 @@ def test_the_examples_work_together(route, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(Worker, "run", partialmethod(Worker.run, until_empty=True))
-    monkeypatch.setattr("strata_events.worker._POLL_SECONDS", 0.03)
+    monkeypatch.setattr("strata_events.receiving.consumer.POLL_SECONDS", 0.03)
 
     workers = [name for name, source in files.items() if "worker.run()" in source]
     for name in [*workers, *(name for name in files if name not in workers), *workers]:

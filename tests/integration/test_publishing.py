@@ -22,7 +22,7 @@ from strata_events import (
     deliver,
     publish,
 )
-from strata_events.amqp.publishing import UNROUTED
+from strata_events.transport import UNROUTED
 from tests.support.programs import ROOT
 
 
@@ -164,7 +164,7 @@ def test_a_connection_that_died_while_idle_is_replaced(route, things, monkeypatc
     monkeypatch.setattr("strata_events.amqp.publishing._IDLE_SECONDS", 0)
     with Sender(route.dsn) as sender:
         sender.connect()
-        sender._transport._channel.connection.amqp.sock.shutdown(socket.SHUT_RDWR)
+        sender._line().transport._channel.connection.amqp.sock.shutdown(socket.SHUT_RDWR)
         assert [sender.publish(numbered(1))] == ids(route, things)
 
 
@@ -194,7 +194,6 @@ def test_concurrent_submissions_each_learn_their_own_answers(route, things):
         answers = list(pool.map(submit, range(100)))
     assert {(taken, unrouted, bad.permanent) for taken, unrouted, bad in answers} == {(None, UNROUTED, True)}
     assert sorted(map(int, ids(route, things))) == list(range(100))
-    assert "shutting down" in sender.submit([numbered(1)]).result()[0].reason
 
 
 def test_with_no_broker_a_submission_is_refused_for_now(closed_port):

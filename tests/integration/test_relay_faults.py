@@ -6,7 +6,7 @@ import sqlite3
 import pytest
 
 from strata_events import Dsn, Outbox, deliver
-from strata_events.amqp.publishing import UNROUTED
+from strata_events.transport import UNROUTED
 from strata_game.storage.saves import Saves
 from tests.support.messages import envelope
 from tests.support.programs import dying

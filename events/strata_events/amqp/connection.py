@@ -2,7 +2,7 @@
 
 import random
 import ssl
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -10,6 +10,7 @@ import kombu
 from amqp.exceptions import (
     AccessRefused,
     AMQPError,
+    ConnectionForced,
     ConsumerCancelled,
     NotAllowed,
     NotFound,
@@ -31,14 +32,20 @@ class Connection:
     amqp: Any
     """The py-amqp connection."""
     channel: Any
+    is_blocked = False
+    """Whether the broker has said that it stopped reading, because of an alarm."""
+    on_blocked: Callable[[], None] | None = None
+    is_lost = False
+    """Whether the network failed, as opposed to the broker refusing something."""
 
-    def __init__(self, dsn: Dsn, *, heartbeat: int = 0) -> None:
+    def __init__(self, dsn: Dsn, *, heartbeat: int = 0, timeout: float | None = None) -> None:
         self.dsn = dsn
         errors = []
         # A random order spreads clients over a cluster, and keeps one sick node from stopping them all.
         for host in random.sample(dsn.hosts, len(dsn.hosts)):
             try:
-                self._open(host, heartbeat)
+                self._open(host, heartbeat, timeout or TIMEOUT)
+                self.is_lost = False
                 return
             except BrokerError as error:
                 errors.append(error)
@@ -53,7 +60,17 @@ class Connection:
 
     def drop(self) -> None:
         """Close the socket at once. A broker in trouble may never answer a goodbye."""
+        if self._kombu.connected:
+            # With a timeout of 0, TLS does not wait for the broker's goodbye either.
+            with suppress(OSError):
+                self.amqp.sock.settimeout(0)
         self._kombu.collect()
+
+    def poll(self) -> None:
+        """Read what the broker has said unasked, without waiting."""
+        with suppress(TimeoutError):
+            while True:
+                self.amqp.blocking_read(0)
 
     def reopen_channel(self) -> None:
         self.channel.close()
@@ -64,10 +81,11 @@ class Connection:
         try:
             yield
         except (OSError, AMQPError) as error:
+            self.is_lost = isinstance(error, OSError | ConnectionForced)
             self.drop()
             raise _translate(error, self._host, self.dsn) from None
 
-    def _open(self, host: Host, heartbeat: int) -> None:
+    def _open(self, host: Host, heartbeat: int, timeout: float) -> None:
         self._host = host
         self._kombu = kombu.Connection(
             transport="pyamqp",
@@ -77,7 +95,7 @@ class Connection:
             password=self.dsn.password,
             virtual_host=self.dsn.vhost,
             ssl=_tls_options(self.dsn, host) if self.dsn.tls else False,
-            connect_timeout=TIMEOUT,
+            connect_timeout=timeout,
             heartbeat=heartbeat,
         )
         with self.translating_errors():
@@ -85,7 +103,14 @@ class Connection:
             self.amqp = self._kombu.connection
             # Windows reads py-amqp's read_timeout and write_timeout as milliseconds. This is portable.
             self.amqp.sock.settimeout(TIMEOUT)
+            self.amqp.on_blocked = lambda reason: self._set_blocked(True)
+            self.amqp.on_unblocked = lambda: self._set_blocked(False)
             self._open_channel()
+
+    def _set_blocked(self, is_blocked: bool) -> None:
+        self.is_blocked = is_blocked
+        if is_blocked and self.on_blocked:
+            self.on_blocked()
 
     def _open_channel(self) -> None:
         self.channel = self.amqp.channel()
@@ -118,8 +143,8 @@ def _translate(error: OSError | AMQPError, host: Host, dsn: Dsn) -> BrokerError:
             return BrokerRefusedError(f"{broker} denied access ({said}): see `rabbitmqctl set_permissions`.")
         case PreconditionFailed() if "inequivalent" in said:
             return BrokerRefusedError(
-                f"{broker} holds a clashing exchange or queue ({said}): delete it, and give a Symfony "
-                "transport `exchange: {type: topic}`, or name another exchange in the DSN."
+                f"{broker} has an exchange or a queue of that name with other settings ({said}), which may "
+                "be another program's: name another exchange in the DSN, or give the worker another name."
             )
         case NotFound() if "no exchange" in said:
             return BrokerError(
@@ -144,8 +169,7 @@ def _translate(error: OSError | AMQPError, host: Host, dsn: Dsn) -> BrokerError:
             return BrokerRefusedError("A certificate file is missing: check cacert, cert and key in the DSN.")
         case TimeoutError():
             return BrokerError(
-                f"{broker} did not answer within {TIMEOUT:.0f} seconds: check that it is reachable, "
-                "and that it has no memory or disk alarm."
+                f"{broker} did not answer within {TIMEOUT:.0f} seconds: check that it is reachable."
             )
     cause = getattr(error, "strerror", None) or said
     return BrokerError(f"{broker} cannot be reached ({cause}): check that it is running, and check the DSN.")

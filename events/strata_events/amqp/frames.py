@@ -2,7 +2,7 @@
 
 import json
 import struct
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from typing import TypeAlias
 
@@ -20,6 +20,8 @@ _FRAME_START, _FRAME_END, _FRAME_OVERHEAD = struct.Struct(">BHI"), 0xCE, 8
 _LENGTH, _BODY_SIZE, _BEFORE_PROPERTIES = struct.Struct(">I"), struct.Struct(">4xQ"), 12
 _BASIC = 60
 _PUBLISH, _DELIVER = struct.pack(">HHH", _BASIC, 40, 0), struct.pack(">HH", _BASIC, 60)
+_GET, _ACK = struct.pack(">HHH", _BASIC, 70, 0), struct.Struct(">HHQ?")
+_GOT, _GOT_NOTHING = struct.pack(">HH", _BASIC, 71), struct.pack(">HH", _BASIC, 72)
 _MANDATORY, _PERSISTENT, _TEXT = b"\x01", b"\x02", ord("S")
 
 # A flag for each property that is present, in the order in which they follow.
@@ -69,6 +71,23 @@ def publish_frames(
     return b"".join(frames)
 
 
+def start_of_body(frames: bytes | bytearray) -> int:
+    """Where the method and header frames of a publication end."""
+    header = _FRAME_START.unpack_from(frames)[2] + _FRAME_OVERHEAD
+    return int(header + _FRAME_START.unpack_from(frames, header)[2] + _FRAME_OVERHEAD)
+
+
+def ack_frames(up_to: int, others: Iterable[int], channel: int) -> bytes:
+    """The frames that acknowledge every tag up to one, unless that is 0, and then some single ones."""
+    acks = [(up_to, True)] * bool(up_to) + [(tag, False) for tag in others]
+    return b"".join(_frame(_METHOD, channel, _ACK.pack(_BASIC, 80, *ack)) for ack in acks)
+
+
+def get_frame(queue: str, channel: int) -> bytes:
+    """Asks for one message. py-amqp's `basic_get` would wait for frames that `DeliveryReader` keeps."""
+    return _frame(_METHOD, channel, _GET + _short(queue) + b"\0")
+
+
 class DeliveryReader:
     """Reads a consuming connection's frames in place of py-amqp, and passes on all but deliveries.
 
@@ -77,8 +96,14 @@ class DeliveryReader:
     redelivery. Here such a message becomes an envelope that says that it is damaged.
     """
 
-    def __init__(self, receive: Callable[[int], bytes], on_envelope: Callable[[Envelope], object]) -> None:
-        self._receive, self.on_envelope = receive, on_envelope
+    def __init__(
+        self,
+        receive: Callable[[int], bytes],
+        on_delivered: Callable[[Envelope], object],
+        on_got: Callable[[Envelope | None], object],
+    ) -> None:
+        self._receive, self._on_delivered, self._on_got = receive, on_delivered, on_got
+        self._on_envelope = on_delivered
         self._buffer, self._offset = b"", 0
         self._header = b""
         self._parts: list[bytes] = []
@@ -110,11 +135,18 @@ class DeliveryReader:
                 self._parts.append(buffer[start:end])
                 self._missing_bytes -= length
             elif kind == _METHOD and buffer.startswith(_DELIVER, start):
+                self._on_envelope = self._on_delivered
+                continue
+            elif kind == _METHOD and buffer.startswith(_GOT, start):
+                self._on_envelope = self._on_got
+                continue
+            elif kind == _METHOD and buffer.startswith(_GOT_NOTHING, start):
+                self._on_got(None)
                 continue
             else:
                 return kind, channel, buffer[start:end]
             if not self._missing_bytes:
-                self.on_envelope(_envelope(b"".join(self._parts), self._header))
+                self._on_envelope(_envelope(b"".join(self._parts), self._header))
         return None
 
 

@@ -1,23 +1,26 @@
-"""Publishing with pipelined confirms. Nothing is declared, so an account that may only write is enough."""
+"""Publishing with pipelined confirms. Only a delay declares anything, so the right to write is enough."""
 
+import struct
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from itertools import takewhile
-from typing import Any
+from typing import Any, TypeAlias
 
-from amqp.exceptions import PreconditionFailed
+from amqp.exceptions import AccessRefused, NotFound, PreconditionFailed
 
+from strata_events.amqp import alarms, connection
 from strata_events.amqp.connection import Connection
+from strata_events.amqp.delays import Delays
 from strata_events.amqp.dsn import Dsn
-from strata_events.amqp.frames import publish_frames
-from strata_events.envelope import PROBE_TYPE, Envelope, Refusal
+from strata_events.amqp.frames import publish_frames, start_of_body
+from strata_events.envelope import DUE_HEADER, PROBE_TYPE, Envelope, Refusal
 from strata_events.errors import BrokerError, EncodingError
 from strata_events.ids import uuid7
+from strata_events.transport import UNROUTED, Answers
 
-UNROUTED = Refusal(
-    "No queue is bound to the exchange for this type of message: "
-    "run the program that consumes it once, so that it declares its queue."
-)
+_Outgoing: TypeAlias = dict[int, tuple[Envelope, str, str]]
+"""The envelopes that have no answer yet, each with its exchange and its routing key."""
+
 _NACKED = Refusal(
     "The broker refused the message, usually because a queue is full: drain it, or raise its limit."
 )
@@ -25,122 +28,169 @@ _NACKED = Refusal(
 # The socket's time limit covers a whole write, so each write must be short enough for a slow network.
 _WRITE_BYTES = 32 * 1024
 _IDLE_SECONDS = 1.0
+# An idle connection may have died unnoticed. It and its replacement share one time limit.
+_SHARE_FOR_AN_IDLE_CONNECTION = 0.3
 
 
 class AmqpSender:
-    """Connects when it is first used, and again after a failure."""
-
     def __init__(self, dsn: Dsn) -> None:
         self._dsn = dsn
         self._channel: _ConfirmingChannel | None = None
         self._last_used = 0.0
 
     def connect(self) -> None:
-        self._connected()
+        self._channel = self._channel or _ConfirmingChannel(Connection(self._dsn))
 
-    def send(self, envelopes: Mapping[int, Envelope]) -> Iterator[tuple[int, Refusal | None]]:
-        """Route each envelope by its type, and yield its key with `None` or the reason for a refusal."""
-        return self._send(dict(envelopes), self._dsn.exchange, None)
+    def send(self, envelopes: Mapping[int, Envelope]) -> Answers:
+        exchange = self._dsn.exchange
+        return self._send({at: (each, exchange, each.id_in("type") or "") for at, each in envelopes.items()})
 
-    def send_to_queue(self, queue: str, envelope: Envelope) -> Refusal | None:
-        """Put an envelope in one queue, where no other subscriber to its type will see it."""
-        return dict(self._send({0: envelope}, "", queue))[0]
+    def send_to_queue(self, queue: str, envelopes: Mapping[int, Envelope]) -> Answers:
+        return self._send({at: (each, "", queue) for at, each in envelopes.items()})
 
     def probe(self) -> Refusal | None:
         """Send a probe with the empty routing key, which queues that bind only their types never see."""
         probe = Envelope(b"{}", {"type": PROBE_TYPE, "message_id": uuid7()})
-        return dict(self._send({0: probe}, self._dsn.exchange, ""))[0]
+        return dict(self._send({0: (probe, self._dsn.exchange, "")}))[0]
 
     def close(self) -> None:
         if self._channel:
             self._channel.connection.close()
             self._channel = None
 
-    def _connected(self) -> "_ConfirmingChannel":
-        if not self._channel:
-            self._channel, self._last_used = _ConfirmingChannel(Connection(self._dsn)), time.monotonic()
-        return self._channel
+    def _send(self, outgoing: _Outgoing) -> Answers:
+        alarms.check(self._dsn)
+        timeout = connection.TIMEOUT
+        if self._channel:
+            is_idle = time.monotonic() - self._last_used > _IDLE_SECONDS
+            patience = timeout * _SHARE_FOR_AN_IDLE_CONNECTION if is_idle else None
+            channel = self._channel
+            try:
+                yield from self._publish(channel, outgoing, patience)
+                return
+            except BrokerError:
+                if channel.has_sent or channel.connection.is_blocked or not channel.connection.is_lost:
+                    raise
+            timeout -= patience or 0
+        self._channel = _ConfirmingChannel(Connection(self._dsn, timeout=timeout))
+        yield from self._publish(self._channel, outgoing, timeout)
 
-    def _send(
-        self, unanswered: dict[int, Envelope], exchange: str, key: str | None
-    ) -> Iterator[tuple[int, Refusal | None]]:
-        was_idle = self._channel is not None and time.monotonic() - self._last_used > _IDLE_SECONDS
-        channel = self._connected()
+    def _publish(self, channel: "_ConfirmingChannel", outgoing: _Outgoing, patience: float | None) -> Answers:
         try:
-            yield from channel.publish(unanswered, exchange, key)
-        except BaseException as error:
-            channel.connection.drop()
+            yield from channel.publish(outgoing, patience)
+        except BaseException:
             self._channel = None
-            # A connection can die unnoticed while it is idle, which says nothing about the broker now.
-            if not (was_idle and isinstance(error, BrokerError)):
-                raise
-            yield from self._send(unanswered, exchange, key)
+            if channel.connection.is_blocked and not channel.connection.is_lost:
+                alarms.watch(channel.connection)
+            else:
+                channel.connection.drop()
+            raise
         self._last_used = time.monotonic()
 
 
 class _ConfirmingChannel:
+    has_sent = False
+    """Whether a whole message was written during the last `publish`."""
     _confirms: list[tuple[int, bool, Refusal | None]]
     """Confirms as they came: the tag, whether it covers the earlier tags too, and any refusal."""
     _returned: set[tuple[str, str | None]]
     """The routing key and the message id of each message that no queue took."""
 
     def __init__(self, connection: Connection) -> None:
-        self.connection = connection
+        self.connection, self._delays = connection, Delays(connection.dsn.exchange)
         with connection.translating_errors():
+            self._spare = connection.amqp.channel()
             self._start_confirms()
 
-    def publish(
-        self, unanswered: dict[int, Envelope], exchange: str, key: str | None
-    ) -> Iterator[tuple[int, Refusal | None]]:
-        """Each envelope leaves `unanswered` as its answer is yielded. With no `key`, its type is the key."""
+    def publish(self, outgoing: _Outgoing, patience: float | None) -> Answers:
+        """Each envelope leaves `outgoing` as its answer is yielded.
+
+        With `patience`, the broker must first show within so many seconds that it takes messages.
+        """
+        self.has_sent = False
         with self.connection.translating_errors():
+            self.connection.poll()
+            if self.connection.is_blocked:
+                raise alarms.alarm(self.connection.dsn, was_sent=False)
+            yield from self._route_delayed(outgoing, patience)
             try:
-                yield from self._pipeline(unanswered, list(unanswered), exchange, key)
+                yield from self._pipeline(outgoing, list(outgoing), patience)
             except PreconditionFailed:
                 # One message closed the channel, and the broker does not say which.
                 self._reopen()
-                for index in list(unanswered):
+                for index in list(outgoing):
                     try:
-                        yield from self._pipeline(unanswered, [index], exchange, key)
+                        yield from self._pipeline(outgoing, [index], None)
                     except PreconditionFailed as error:
                         self._reopen()
-                        del unanswered[index]
+                        del outgoing[index]
                         reason = f"The broker refused the message ({error.reply_text}): raise that limit."
                         yield index, Refusal(reason)
 
-    def _pipeline(
-        self, unanswered: dict[int, Envelope], indexes: list[int], exchange: str, key: str | None
-    ) -> Iterator[tuple[int, Refusal | None]]:
+    def _route_delayed(self, outgoing: _Outgoing, patience: float | None) -> Answers:
+        delayed = [index for index, (envelope, _, _) in outgoing.items() if DUE_HEADER in envelope.headers]
+        if delayed and patience:
+            self._make_round_trip(patience)
+        for index in delayed:
+            envelope, exchange, key = outgoing[index]
+            if exchange and isinstance(due := envelope.headers[DUE_HEADER], int):
+                try:
+                    outgoing[index] = *self._delays.route(envelope, due, self._spare), key
+                except (AccessRefused, NotFound, PreconditionFailed, struct.error) as error:
+                    del outgoing[index]
+                    yield index, Refusal(f"The queues for its delay cannot be declared ({error}).")
+
+    def _pipeline(self, outgoing: _Outgoing, indexes: list[int], patience: float | None) -> Answers:
         """Write them all, and only then wait for their confirms."""
         amqp, channel_id, now = self.connection.amqp, self.connection.channel.channel_id, int(time.time())
-        in_flight: dict[int, tuple[int, str]] = {}
+        in_flight: dict[int, int] = {}
         unwritten = bytearray()
-        for index in indexes:
-            envelope = unanswered[index]
-            routing_key = envelope.id_in("type") or "" if key is None else key
-            try:
-                unwritten += publish_frames(envelope, exchange, routing_key, channel_id, amqp.frame_max, now)
-            except EncodingError as error:
-                del unanswered[index]
-                yield index, Refusal(f"The message cannot be sent. {error}", permanent=True)
-                continue
-            self._published += 1
-            in_flight[self._published] = index, routing_key
-            while len(unwritten) >= _WRITE_BYTES:
-                amqp.transport.write(unwritten[:_WRITE_BYTES])
-                del unwritten[:_WRITE_BYTES]
-        amqp.transport.write(unwritten)
-
-        while in_flight:
-            for tag, refusal in self._next_confirms(in_flight):
-                index, routing_key = in_flight.pop(tag)
-                envelope = unanswered.pop(index)
-                # An unroutable message is returned, with no tag, and is then confirmed all the same.
-                if self._returned and (routing_key, envelope.id_in("message_id")) in self._returned:
-                    yield index, UNROUTED
-                else:
-                    yield index, refusal
+        try:
+            for index in indexes:
+                try:
+                    unwritten += publish_frames(*outgoing[index], channel_id, amqp.frame_max, now)
+                except EncodingError as error:
+                    del outgoing[index]
+                    yield index, Refusal(f"The message cannot be sent. {error}", permanent=True)
+                    continue
+                if patience and not self.has_sent:
+                    # A broker tells of an alarm only once a message has begun, and would take the message
+                    # when the alarm is over. So the first body is held back until the broker has answered.
+                    amqp.transport.write(unwritten[: (body := start_of_body(unwritten))])
+                    del unwritten[:body]
+                    self._make_round_trip(patience)
+                self.has_sent = True
+                self._published += 1
+                in_flight[self._published] = index
+                while len(unwritten) >= _WRITE_BYTES:
+                    amqp.transport.write(unwritten[:_WRITE_BYTES])
+                    del unwritten[:_WRITE_BYTES]
+            amqp.transport.write(unwritten)
+            while in_flight:
+                for tag, refusal in self._next_confirms(in_flight):
+                    envelope, _, key = outgoing.pop(index := in_flight.pop(tag))
+                    # An unroutable message is returned, with no tag, and is then confirmed all the same.
+                    was_returned = self._returned and (key, envelope.id_in("message_id")) in self._returned
+                    yield index, UNROUTED if was_returned else refusal
+        except TimeoutError:
+            self.connection.poll()
+            if self.connection.is_blocked:
+                raise alarms.alarm(self.connection.dsn, was_sent=self.has_sent) from None
+            raise
         self._returned.clear()
+
+    def _make_round_trip(self, patience: float) -> None:
+        """Ask a harmless question on another channel. Word of an alarm ends the wait for its answer."""
+
+        def refuse() -> None:
+            raise alarms.alarm(self.connection.dsn, was_sent=False)
+
+        self.connection.on_blocked = refuse
+        try:
+            with self.connection.amqp.transport.having_timeout(patience):
+                self._spare.basic_qos(0, 0, a_global=False)
+        finally:
+            self.connection.on_blocked = None
 
     def _next_confirms(self, in_flight: Mapping[int, object]) -> list[tuple[int, Refusal | None]]:
         while not self._confirms:

@@ -1,114 +1,129 @@
-"""Receiving in batches. Nothing is acknowledged until the caller says that it is safe."""
+"""Receiving over AMQP. Nothing is acknowledged until the caller says that it is safe."""
 
+import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import Self
 
 from strata_events.amqp.connection import TIMEOUT, Connection
 from strata_events.amqp.dsn import Dsn
-from strata_events.amqp.frames import DeliveryReader
-from strata_events.amqp.topology import Topology
+from strata_events.amqp.frames import DeliveryReader, ack_frames, get_frame
+from strata_events.amqp.publishing import AmqpSender
+from strata_events.amqp.topology import declare
 from strata_events.envelope import Envelope
 from strata_events.errors import BrokerError
+from strata_events.transport import Answers, Tagged, Topology
 
 BATCH_BYTES = 4 * 1024 * 1024
 LONGEST_BATCH = 0.05
-"""A batch is handed over after this many seconds, even if messages are still coming."""
+"""What has arrived is handed over after this many seconds, even if messages are still coming."""
 
 _READ_AHEAD_BYTES = 64 * 1024 * 1024
 _KEEP_ALIVE_SECONDS = 0.4
-_GLANCE = 0.001
+_SHORTEST_WAIT, _WAIT_TO_FILL = 0.001, 0.02
 
 
-class Receiver:
-    """Declares a worker's queues and consumes from its own. Any call may raise `BrokerError`.
+class AmqpReceiver:
+    """While the caller works, a thread keeps the connection alive, however long the work takes."""
 
-    A batch is handed over once the broker has been silent for `linger` seconds. While the caller works
-    on it, a thread keeps the connection alive, however long the work takes.
-    """
-
-    is_on_suspects: bool
-    """Whether messages now come from the suspect queue, one at a time."""
-    _arrived: list[Envelope]
+    _arrived: list[Tagged]
     _arrived_bytes: int
-    # These three are delivery tags. A channel numbers its deliveries from 1, with no gaps.
-    _batch_start: int
-    _batch_end: int
-    _acknowledged: int
 
-    def __init__(self, dsn: Dsn, topology: Topology, prefetch: int, linger: float) -> None:
-        self._topology, self._prefetch, self._linger = topology, prefetch, linger
-        self._connection = Connection(dsn, heartbeat=dsn.heartbeat)
-        self._reader = DeliveryReader(self._connection.amqp.sock.recv, self._on_envelope)
-        self._connection.amqp.transport.read_frame = self._reader.read_frame
+    def __init__(self, dsn: Dsn) -> None:
+        self._connection, self._sender = Connection(dsn, heartbeat=dsn.heartbeat), AmqpSender(dsn)
+        reader = DeliveryReader(self._connection.amqp.sock.recv, self._on_delivered, self._on_got)
+        self._connection.amqp.transport.read_frame = reader.read_frame
         self._lock, self._closed = threading.Lock(), threading.Event()
         self._error: BrokerError | None = None
-        with self._talking():
-            self._subscribe()
+        self._queue = self._subscription = ""
+        self._prefetch = 0
+        self._got: list[Tagged | None] = []
+        self._forget_loans()
         self._thread = threading.Thread(target=self._keep_alive, name="strata-events heartbeat", daemon=True)
         self._thread.start()
 
-    def __enter__(self) -> Self:
-        return self
+    def declare(self, topology: Topology) -> None:
+        with self._talking():
+            declare(topology, self._connection.channel)
 
-    def __exit__(self, *error: object) -> None:
-        """Whatever was not acknowledged goes back to the queue."""
-        self._closed.set()
-        self._thread.join()
-        self._reader.on_envelope = lambda _: None
-        self._connection.close()
+    def subscribe(self, queue: str, prefetch: int) -> None:
+        with self._talking():
+            if self._subscription:
+                self._connection.reopen_channel()
+                self._forget_loans()
+            self._queue = queue
+            self._consume(prefetch)
 
-    def receive(self, wait: float) -> list[Envelope]:
-        """The next batch, which is empty if nothing came within `wait` seconds."""
-        # With half of the prefetch in a batch, the broker sends the next while the caller handles this one.
+    def extend(self, prefetch: int) -> bool:
+        # A prefetch is fixed for the life of a subscription. Ending one while a message is on its way
+        # would count as a return of that message, and none can be on its way while the prefetch is full.
+        with self._talking():
+            if len(self._counted) * 4 >= self._prefetch:
+                self._read(lambda: len(self._counted) >= self._prefetch, _WAIT_TO_FILL)
+            if len(self._counted) < self._prefetch:
+                return False
+            self._connection.channel.basic_cancel(self._subscription)
+            self._consume(prefetch)
+        return True
+
+    def receive(self, wait: float, linger: float = 0) -> list[Tagged]:
+        # With half of the prefetch in hand, the broker sends the rest while the caller handles these.
         most = max(self._prefetch // 2, 1)
         with self._talking():
-            if not self._arrived:
-                self._read(most=1, most_bytes=BATCH_BYTES, silence=wait)
-            if self._arrived:
-                self._read(most, BATCH_BYTES, self._linger)
+            self._read(lambda: bool(self._arrived), wait)
+            if self._arrived and linger:
+                self._read(lambda: len(self._arrived) >= most or self._arrived_bytes >= BATCH_BYTES, linger)
             self._connection.amqp.heartbeat_tick()
             batch, self._arrived = self._arrived[:most], self._arrived[most:]
-            self._arrived_bytes -= sum(len(envelope.body) for envelope in batch)
-        self._batch_start, self._batch_end = self._batch_end, self._batch_end + len(batch)
+            self._arrived_bytes = sum(len(envelope.body) for _, envelope in self._arrived)
         return batch
 
-    def ack(self, count: int) -> None:
-        """Acknowledge the first `count` messages of the last batch."""
-        tag = self._batch_start + count
+    def fetch(self, queue: str) -> Tagged | None:
         with self._talking():
-            if tag > self._acknowledged:
-                self._connection.channel.basic_ack(tag, multiple=True)
-                self._acknowledged = tag
+            self._connection.amqp.transport.write(get_frame(queue, self._connection.channel.channel_id))
+            while not self._got:
+                self._connection.amqp.blocking_read()
+            return self._got.pop()
 
-    def check(self) -> None:
-        """Raise the error that ended the connection while the caller was working, if there was one."""
-        if self._error:
-            raise self._error
+    def ack(self, tags: Collection[int]) -> None:
+        with self._talking():
+            if tags:
+                self._loans.difference_update(tags)
+                self._counted.difference_update(tags)
+                oldest = min(self._loans, default=sys.maxsize)
+                up_to = max((tag for tag in tags if tag < oldest), default=0)
+                others = [tag for tag in tags if tag > oldest]
+                channel = self._connection.channel.channel_id
+                self._connection.amqp.transport.write(ack_frames(up_to, others, channel))
+
+    def copy(self, queue: str, envelopes: Mapping[int, Envelope]) -> Answers:
+        # An alarm blocks a connection that publishes, and this one must go on acknowledging.
+        return self._sender.send_to_queue(queue, envelopes)
 
     def is_drained(self) -> bool:
-        """Whether the broker says that nothing is left, in the queue or on its way here."""
         # The count leaves out what has been sent to us, and its answer can overtake those messages. They
         # do arrive before the answer to a second question.
         with self._talking():
-            return self._looks_empty() and self._looks_empty() and not self._arrived
+            return self._looks_empty() and self._looks_empty()
 
-    def renew(self) -> None:
-        """Declare and subscribe afresh, to the suspects if there are any. Call this between batches.
-
-        A quorum queue that is deleted and declared again leaves its consumers idle without telling them,
-        so an idle worker also calls this now and then.
-        """
+    def give_back(self) -> None:
         with self._talking():
-            self._connection.reopen_channel()
-            self._subscribe()
+            self._connection.channel.basic_cancel(self._subscription)
+            self._connection.channel.basic_recover(requeue=True)
+
+    def close(self) -> None:
+        self._closed.set()
+        self._thread.join()
+        with self._lock:
+            self._connection.close()
+        self._sender.close()
 
     @contextmanager
     def _talking(self) -> Iterator[None]:
         with self._lock:
-            self.check()
+            if self._error:
+                raise self._error
             try:
                 with self._connection.translating_errors():
                     yield
@@ -116,25 +131,22 @@ class Receiver:
                 self._error = error
                 raise
 
-    def _subscribe(self) -> None:
+    def _forget_loans(self) -> None:
         self._arrived = []
-        self._arrived_bytes = self._batch_start = self._batch_end = self._acknowledged = 0
-        channel = self._connection.channel
-        self._topology.declare(channel)
-        self.is_on_suspects = self._has_suspects()
-        channel.basic_qos(0, 1 if self.is_on_suspects else self._prefetch, a_global=False)
-        # Kombu's Consumer would inflate, decode and, on failure, acknowledge before we saw the bytes.
-        channel.basic_consume(self._topology.suspect_queue if self.is_on_suspects else self._topology.queue)
+        self._arrived_bytes = 0
+        self._last_tag = 0  # A channel numbers its deliveries from 1, with no gaps.
+        self._loans: set[int] = set()
+        self._counted: set[int] = set()  # The loans that count against the prefetch.
 
-    def _has_suspects(self) -> bool:
-        if self._topology.retry_delays is None:
-            return False
-        _, messages, _ = self._connection.channel.queue_declare(self._topology.suspect_queue, passive=True)
-        return bool(messages)
+    def _consume(self, prefetch: int) -> None:
+        self._prefetch, self._counted = prefetch, set()
+        self._connection.channel.basic_qos(0, prefetch, a_global=False)
+        # Kombu's Consumer would inflate, decode and, on failure, acknowledge before we saw the bytes.
+        self._subscription = self._connection.channel.basic_consume(self._queue)
 
     def _looks_empty(self) -> bool:
         # A queue that is too busy to answer is reported as having no messages and no consumers.
-        _, messages, consumers = self._connection.channel.queue_declare(self._topology.queue, passive=True)
+        _, messages, consumers = self._connection.channel.queue_declare(self._queue, passive=True)
         return bool(consumers) and not messages
 
     def _keep_alive(self) -> None:
@@ -144,21 +156,30 @@ class Receiver:
                     continue
                 with self._talking():
                     # The broker also hangs up on a client that does not read what it is sent.
-                    self._read(self._prefetch + 1, _READ_AHEAD_BYTES, _GLANCE)
+                    self._read(lambda: self._arrived_bytes >= _READ_AHEAD_BYTES, 0)
                     self._connection.amqp.send_heartbeat()
 
-    def _read(self, most: int, most_bytes: int, silence: float) -> None:
+    def _read(self, is_enough: Callable[[], bool], silence: float) -> None:
         amqp, until = self._connection.amqp, time.monotonic() + LONGEST_BATCH
         # Passing a timeout to py-amqp would set and reset the socket's for every read.
-        amqp.sock.settimeout(silence)
+        amqp.sock.settimeout(max(silence, _SHORTEST_WAIT))
         with suppress(TimeoutError):
-            while len(self._arrived) < most and self._arrived_bytes < most_bytes and time.monotonic() < until:
+            while not is_enough() and time.monotonic() < until:
                 amqp.blocking_read()
         amqp.sock.settimeout(TIMEOUT)
         # py-amqp reopens a channel that the broker has closed, and raises only if that is done in time.
         if not self._connection.channel.is_open:
             raise ConnectionResetError("it closed the channel")
 
-    def _on_envelope(self, envelope: Envelope) -> None:
-        self._arrived.append(envelope)
+    def _on_delivered(self, envelope: Envelope) -> None:
+        tag = self._last_tag = self._last_tag + 1
+        self._loans.add(tag)
+        self._counted.add(tag)
+        self._arrived.append((tag, envelope))
         self._arrived_bytes += len(envelope.body)
+
+    def _on_got(self, envelope: Envelope | None) -> None:
+        if envelope:
+            self._last_tag += 1
+            self._loans.add(self._last_tag)
+        self._got.append(envelope and (self._last_tag, envelope))

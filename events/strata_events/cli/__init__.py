@@ -6,6 +6,7 @@ import click
 
 from strata_events import __version__
 from strata_events.cli.failed import failed
+from strata_events.cli.relay import relay, tables
 from strata_events.cli.schemas import check, compat, php, schema
 from strata_events.cli.validate import validate
 from strata_events.errors import EventsError
@@ -19,7 +20,7 @@ class _Commands(click.Group):
             raise click.ClickException(str(error)) from None
 
 
-@click.group(cls=_Commands, commands=[check, compat, failed, php, schema, validate])
+@click.group(cls=_Commands, commands=[check, compat, failed, php, relay, schema, tables, validate])
 @click.version_option(__version__, prog_name="strata-events")
 def main() -> None:
     """Tools for programs that exchange messages with Symfony Messenger."""

@@ -11,7 +11,7 @@ from strata_events.envelope import ID_HEADERS, MAX_BODY_BYTES
 from strata_events.lines import write_line
 
 if TYPE_CHECKING:
-    from strata_events.amqp.failure_queue import Failure, FailureQueue
+    from strata_events.receiving.failures import Failure, FailureQueue
 
 _worker = click.argument("worker")
 _ids = click.argument("ids", nargs=-1, metavar="[ID]...")
@@ -95,7 +95,7 @@ def _apply(
 
 
 def _queue_of(worker: str) -> "FailureQueue":
-    from strata_events.amqp.failure_queue import FailureQueue
+    from strata_events.receiving.failures import FailureQueue
 
     try:
         return FailureQueue(click.get_current_context().obj, worker)

@@ -88,11 +88,15 @@ def _opener(dsn: Dsn) -> urllib.request.OpenerDirector:
 @lru_cache(maxsize=4)
 def _tls_context(cacert: str | None) -> ssl.SSLContext:
     try:
-        return ssl.create_default_context(cafile=cacert)
+        context = ssl.create_default_context(cafile=cacert)
     except (OSError, ValueError):
         raise BrokerRefusedError(
             "The cacert file in the address is missing, or is not a certificate."
         ) from None
+    if cacert:
+        # Python 3.13 would refuse an authority that `openssl req -x509` made, for lack of a key usage.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    return context
 
 
 def _read(response: HTTPResponse) -> bytes:

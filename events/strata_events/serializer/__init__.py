@@ -8,10 +8,11 @@ import re
 from collections.abc import Mapping
 from functools import cache
 
-from strata_events.envelope import DAMAGE_HEADER, ID_HEADERS, Envelope
+from strata_events import flow
+from strata_events.envelope import DAMAGE_HEADER, ID_HEADERS, UNROUTED_HEADER, Envelope
 from strata_events.errors import DecodingError, EncodingError
 from strata_events.ids import uuid7
-from strata_events.message import M, Message, Received, being_handled, type_name_of
+from strata_events.message import M, Message, Received, type_name_of
 from strata_events.serializer.body import decode_body, encode_body, read_json
 from strata_events.serializer.comparison import misnamed
 from strata_events.serializer.faults import BEFORE_8_2, name_error, type_error
@@ -31,16 +32,20 @@ def encode(
     Raises `EncodingError` if a receiver would have to refuse it, or would not get an equal message.
     """
     model, message_id = type(message), uuid7()
-    if cause := being_handled.get():
+    handling = flow.current.get()
+    if cause := handling.cause if handling else None:
         causation_id = causation_id or cause.message_id
         correlation_id = correlation_id or cause.correlation_id or cause.message_id
-    headers = {
-        "type": type_name_of(model),
+    headers: dict[str, object] = {
+        "type": (named := type_name_of(model)),
         "message_id": message_id,
         "correlation_id": correlation_id or message.correlation_key() or message_id,
+        **flow.trace_headers(named, cause),
     }
     if causation_id:
         headers["causation_id"] = causation_id
+    if model.allow_unrouted:
+        headers[UNROUTED_HEADER] = "yes"
     if model.php_bus:
         headers[_BUS_STAMP] = json.dumps([{"busName": model.php_bus}])
     envelope = Envelope(encode_body(message), headers)

@@ -1,7 +1,6 @@
 """Retries, the failure queue, and messages that kill their worker."""
 
 import json
-import sys
 import time
 from contextlib import suppress
 
@@ -102,10 +101,14 @@ def test_an_error_in_a_handler_for_envelopes_leaves_its_batch_in_the_queue(route
     assert len(eventually(lambda: route.drain(f"{route.exchange}.orders"))) == 1
 
 
+class Death(BaseException):
+    """Nothing catches this, so to the broker it is the same as a crash."""
+
+
 def run_until_it_survives(worker):
     """Restart the worker as a supervisor would, and count its deaths."""
     for deaths in range(10):
-        with suppress(SystemExit):
+        with suppress(Death):
             worker.run(until_empty=True)
             return deaths
     pytest.fail("The worker never got past the message that ends it.")
@@ -116,7 +119,7 @@ def test_a_message_that_ends_the_process_is_set_aside_and_its_neighbours_are_not
     def handle(order: Order):
         db.execute("INSERT INTO effects VALUES (?)", (order.number,))
         if order.number == 3:
-            sys.exit()
+            raise Death
 
     def handle_all(batch: list[Order]):
         for order in batch:

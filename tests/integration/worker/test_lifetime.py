@@ -3,13 +3,14 @@
 import os
 import signal
 import threading
+from contextlib import closing
 from itertools import count
 
 import pytest
 
 from strata_events import BrokerError, Dsn, FailureQueue
-from strata_events.amqp.receiver import Receiver
-from strata_events.amqp.topology import Topology
+from strata_events.amqp.receiver import AmqpReceiver
+from strata_events.transport import Topology
 from tests.support.shop import Order, orders, running
 from tests.support.waiting import eventually
 
@@ -113,8 +114,8 @@ def test_restarts_during_an_outage_cost_a_message_nothing(route, make):
 
 
 def test_what_was_handled_before_an_outage_is_not_handled_again(route, make, monkeypatch):
-    monkeypatch.setattr("strata_events.dispatcher._SECONDS_BETWEEN_ACKS", 60)
-    monkeypatch.setattr("strata_events.worker._LINGER", 0.05)
+    monkeypatch.setattr("strata_events.receiving.consumer._TURN_SECONDS", 60)
+    monkeypatch.setattr("strata_events.receiving.consumer._LINGER", 0.05)
 
     def handle(order: Order):
         if order.number == 2:
@@ -132,10 +133,10 @@ def test_a_closed_channel_is_noticed_even_if_the_broker_is_slow_to_reopen_it(rou
     def no_answer_yet():
         raise TimeoutError
 
-    with Receiver(
-        Dsn.parse(route.dsn), Topology(route.exchange, "orders"), prefetch=1, linger=0.01
-    ) as receiver:
+    with closing(AmqpReceiver(Dsn.parse(route.dsn))) as receiver:
+        receiver.declare(topology := Topology(route.exchange, "orders"))
+        receiver.subscribe(topology.queue, prefetch=1)
         monkeypatch.setattr(receiver._connection.channel, "open", no_answer_yet)
-        receiver.ack(1)  # Nothing was delivered, so the broker closes the channel.
+        receiver.ack([1])  # Nothing was delivered, so the broker closes the channel.
         with pytest.raises(BrokerError, match="closed the channel"):
             receiver.receive(wait=20)

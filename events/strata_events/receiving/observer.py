@@ -30,7 +30,39 @@ class Observer:
             _log().error("Message %r is in the failure queue: %s", envelope.message_id, cause, exc_info=trace)
 
     def beat(self, problem: Exception | None) -> None:
-        """Called between batches, and several times a second while the worker is idle or waiting."""
+        """Called between messages, and several times a second while the worker is idle or waiting."""
+
+
+class Guarded(Observer):
+    """Logs the errors of an observer, since a fault in reporting must not stop the work or repeat it."""
+
+    def __init__(self, observer: Observer) -> None:
+        self._observer = observer
+        self._seen: set[tuple[str, type]] = set()
+
+    def connecting(self) -> None:
+        self._observer.connecting()  # It may prepare what the handlers need, and no message is in hand.
+
+    def consuming(self, dsn: Dsn, queue: str) -> None:
+        self._tell("consuming", dsn, queue)
+
+    def waiting(self, error: Exception) -> None:
+        self._tell("waiting", error)
+
+    def failed(self, envelope: Envelope, error: Exception, retry_in: float | None) -> None:
+        self._tell("failed", envelope, error, retry_in)
+
+    def beat(self, problem: Exception | None) -> None:
+        self._tell("beat", problem)
+
+    def _tell(self, method: str, *arguments: object) -> None:
+        try:
+            getattr(self._observer, method)(*arguments)
+        except Exception as error:  # noqa: BLE001 - it is logged
+            # A beat comes many times a second, so each kind of error in it is logged once.
+            if method != "beat" or (method, type(error)) not in self._seen:
+                _log().exception("The observer's %s failed. The worker goes on.", method)
+            self._seen.add((method, type(error)))
 
 
 def _log() -> logging.Logger:

@@ -1,0 +1,181 @@
+"""A broker in memory, for tests. Its clock moves only when it is told to."""
+
+import heapq
+import re
+import threading
+import time
+from collections import deque
+from collections.abc import Collection, Mapping
+from itertools import count
+from typing import NamedTuple
+
+from strata_events.envelope import DUE_HEADER, Envelope, Refusal
+from strata_events.errors import BrokerError
+from strata_events.transport import UNROUTED, Answers, Tagged, Topology
+
+
+class _Timer(NamedTuple):
+    due: float
+    order: int
+    exchange: str
+    key: str
+    envelope: Envelope
+
+
+class MemoryBroker:
+    """As in AMQP, the exchange with the empty name routes by a queue's name, and the others by topic."""
+
+    def __init__(self) -> None:
+        self.queues: dict[str, deque[Envelope]] = {}
+        self.lock = threading.RLock()
+        self._bindings: dict[str, set[tuple[str, str]]] = {}
+        self._delays: dict[str, tuple[float, str]] = {}
+        self._timers: list[_Timer] = []
+        self._now, self._order = 0.0, count()
+
+    def transport(self, exchange: str) -> "MemoryTransport":
+        return MemoryTransport(self, exchange)
+
+    def receiver(self) -> "MemoryReceiver":
+        return MemoryReceiver(self)
+
+    def advance(self, seconds: float) -> None:
+        """Let time pass, so that retries and delayed messages fall due."""
+        with self.lock:
+            self._now += seconds
+            while self._timers and self._timers[0].due <= self._now:
+                timer = heapq.heappop(self._timers)
+                self._enqueue(timer.exchange, timer.key, timer.envelope)
+
+    def seconds_to_next_retry(self) -> float | None:
+        return min((timer.due - self._now for timer in self._timers if not timer.exchange), default=None)
+
+    def declare(self, topology: Topology) -> None:
+        with self.lock:
+            names = [topology.queue]
+            if topology.retry_delays is not None:
+                names += [topology.failure_queue, topology.suspect_queue]
+                for seconds in topology.retry_delays:
+                    self._delays[topology.delay_queue(seconds)] = seconds, topology.queue
+            for name in names:
+                self.queues.setdefault(name, deque())
+            bindings = self._bindings.setdefault(topology.exchange, set())
+            bindings.update((key, topology.queue) for key in topology.binding_keys)
+
+    def route(self, exchange: str, key: str, envelope: Envelope) -> Refusal | None:
+        if exchange and exchange not in self._bindings:
+            raise BrokerError(f"The broker has no exchange {exchange!r}: run or declare a worker first.")
+        headers = dict(envelope.headers)
+        due = headers.pop(DUE_HEADER, None)
+        envelope, wait = envelope._replace(headers=headers), 0.0
+        if not exchange and key in self._delays:
+            wait, key = self._delays[key]
+        elif isinstance(due, int):
+            wait = due / 1000 - time.time()
+        with self.lock:
+            if wait <= 0:
+                return self._enqueue(exchange, key, envelope)
+            heapq.heappush(self._timers, _Timer(self._now + wait, next(self._order), exchange, key, envelope))
+        return None
+
+    def _enqueue(self, exchange: str, key: str, envelope: Envelope) -> Refusal | None:
+        if exchange:
+            names = {queue for pattern, queue in self._bindings[exchange] if _matches(pattern, key)}
+        else:
+            names = {key} & self.queues.keys()
+        for name in names:
+            self.queues[name].append(envelope)
+        return None if names else UNROUTED
+
+
+class MemoryTransport:
+    def __init__(self, broker: MemoryBroker, exchange: str) -> None:
+        self._broker, self._exchange = broker, exchange
+
+    def connect(self) -> None:
+        pass
+
+    def send(self, envelopes: Mapping[int, Envelope]) -> Answers:
+        for index, envelope in envelopes.items():
+            yield index, self._broker.route(self._exchange, envelope.id_in("type") or "", envelope)
+
+    def probe(self) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+
+class MemoryReceiver:
+    """It never waits, since nothing could arrive meanwhile in a test with one thread."""
+
+    def __init__(self, broker: MemoryBroker) -> None:
+        self._broker, self._tags = broker, count(1)
+        self._queue, self._prefetch = "", 0
+        self._loans: dict[int, tuple[str, Envelope]] = {}
+        self._counted: set[int] = set()
+        """The loans that count against the prefetch."""
+        self._arrived: list[Tagged] = []
+
+    def declare(self, topology: Topology) -> None:
+        self._broker.declare(topology)
+
+    def subscribe(self, queue: str, prefetch: int) -> None:
+        self._queue, self._prefetch = queue, prefetch
+        self._take_arrivals()
+
+    def extend(self, prefetch: int) -> bool:
+        if is_full := len(self._counted) >= self._prefetch:
+            self._prefetch, self._counted = prefetch, set()
+        return is_full
+
+    def receive(self, wait: float, linger: float = 0) -> list[Tagged]:
+        self._take_arrivals()
+        arrived, self._arrived = self._arrived, []
+        return arrived
+
+    def fetch(self, queue: str) -> Tagged | None:
+        with self._broker.lock:
+            if (waiting := self._broker.queues.get(queue)) is None:
+                raise BrokerError(f"The broker has no queue {queue!r}: check the worker's name.")
+            if not waiting:
+                return None
+            tag, envelope = next(self._tags), waiting.popleft()
+        self._loans[tag] = queue, envelope
+        return tag, envelope
+
+    def ack(self, tags: Collection[int]) -> None:
+        for tag in tags:
+            del self._loans[tag]
+        self._counted.difference_update(tags)
+
+    def copy(self, queue: str, envelopes: Mapping[int, Envelope]) -> Answers:
+        for index, envelope in envelopes.items():
+            yield index, self._broker.route("", queue, envelope)
+
+    def is_drained(self) -> bool:
+        self._take_arrivals()
+        return not self._broker.queues[self._queue]
+
+    def give_back(self) -> None:
+        with self._broker.lock:
+            while self._loans:
+                _, (queue, envelope) = self._loans.popitem()
+                returns = int(envelope.id_in("x-delivery-count") or 0) + 1
+                headers = {**envelope.headers, "x-delivery-count": returns}
+                self._broker.queues[queue].appendleft(envelope._replace(headers=headers))
+
+    def close(self) -> None:
+        self.give_back()
+
+    def _take_arrivals(self) -> None:
+        while len(self._counted) < self._prefetch and (tagged := self.fetch(self._queue)):
+            self._counted.add(tagged[0])
+            self._arrived.append(tagged)
+
+
+def _matches(pattern: str, key: str) -> bool:
+    """In a topic, `*` stands for one word and `#` for any number of them."""
+    wildcards = {"*": r"\.[^.]*", "#": r"(\.[^.]*)*"}
+    words = (wildcards.get(word, re.escape(f".{word}")) for word in pattern.split("."))
+    return bool(re.fullmatch("".join(words), f".{key}"))

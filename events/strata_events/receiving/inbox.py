@@ -1,0 +1,138 @@
+"""Remembers which messages have been handled, in the transaction that holds their effects."""
+
+import json
+import time
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from typing import Any
+
+from strata_events import storage
+from strata_events.envelope import Envelope
+from strata_events.errors import StorageError
+from strata_events.lines import read_envelope, write_line
+from strata_events.message import Received
+from strata_events.receiving.handlers import Handler
+from strata_events.storage.interface import Connection
+from strata_events.storage.tables import EACH_IN_POSTGRESQL, SQLITE
+
+_HOUR, _DAY = 3600, 24 * 3600
+_PRUNED_AT_ONCE = 5000
+_INSERT = "INSERT INTO inbox (queue, message_id, handled_at)"
+
+
+class Inbox:
+    """The table `inbox` in the database that a worker's handlers write to.
+
+    `db` is a sqlite3 connection, a URL, a SQLAlchemy engine or sessionmaker, or Django's `connection`. The
+    worker opens a transaction for each call of a handler, and commits it when the handler returns. A message
+    is known as a repeat for `keep_days` after it was handled.
+    """
+
+    def __init__(self, db: object, *, keep_days: float = 30) -> None:
+        if not keep_days > 0:
+            raise ValueError("keep_days must be above 0, or no repeat would be known.")
+        self._database, self._keep_seconds = storage.database_at(db), keep_days * _DAY
+        self._prune_at: dict[str, float] = {}
+
+    def check(self, handler: Handler, concurrency: int, *, has_loop: bool) -> None:
+        if problem := self._database.check(handler.is_async, concurrency, has_loop):
+            raise TypeError(f"The inbox does not suit {handler.name}, because {problem}.")
+
+    async def handle_once(
+        self,
+        queue: str,
+        messages: Sequence[Received[Any]],
+        handle: Callable[[Sequence[Received[Any]], object], Awaitable[tuple[list[Envelope], bool]]],
+        is_async: bool,
+    ) -> tuple[list[Envelope], bool]:
+        """Handle the messages that are not repeats. Gives the replies to send, and whether it ran."""
+        is_handlers_turn = False
+        try:
+            async with self._database.transaction(is_async) as db:
+                await self._prune(db, queue)
+                by_id = {each.message_id: each for each in reversed(messages)}
+                claimed = await _claim(db, queue, sorted(by_id))
+                owed = await _unsent(db, queue, by_id.keys() - claimed) if len(claimed) < len(by_id) else []
+                if not claimed:
+                    return owed, False
+                fresh = [
+                    each for each in messages if each.message_id in claimed and by_id[each.message_id] is each
+                ]
+                is_handlers_turn = True
+                replies, _ = await handle(fresh, db.native)
+                # After a crash the handler is not called again, but its replies must still go out.
+                if replies:
+                    lines = "\n".join(write_line(envelope, with_body=False) for envelope in replies)
+                    await _keep_unsent(db, queue, fresh[:1], lines)
+        except Exception as error:
+            if is_handlers_turn or isinstance(error, StorageError):
+                raise
+            raise _unusable(error) from error
+        return owed + replies, True
+
+    async def mark_sent(self, queue: str, causes: Sequence[Received[Any]], is_async: bool) -> None:
+        try:
+            async with self._database.transaction(is_async) as db:
+                await _keep_unsent(db, queue, causes, None)
+        except Exception as error:
+            raise _unusable(error) from error
+
+    async def close(self) -> None:
+        await self._database.release()
+
+    async def _prune(self, db: Connection, queue: str) -> None:
+        """Forget old ids, a few at a time, so that no handler waits for long."""
+        if (now := time.time()) < self._prune_at.get(queue, 0):
+            return
+        self._prune_at[queue] = now + _HOUR
+        _, deleted = await db.execute_async(
+            "DELETE FROM inbox WHERE queue = :queue AND message_id IN (SELECT message_id FROM inbox"
+            f" WHERE queue = :queue AND handled_at < :before AND unsent IS NULL"
+            f" LIMIT :most{db.dialect.skip_locked})",
+            {"queue": queue, "before": int(max(now - self._keep_seconds, 0)), "most": _PRUNED_AT_ONCE},
+        )
+        if deleted == _PRUNED_AT_ONCE:
+            self._prune_at[queue] = now + 0.1
+
+
+async def _claim(db: Connection, queue: str, ids: list[str]) -> set[str]:
+    """Record ids as handled, and return the new ones. Workers that claim in one order cannot deadlock."""
+    now = int(time.time())
+    if len(ids) == 1 or db.dialect is SQLITE:  # SQLite has had RETURNING only since 3.35.
+        insert = f"{_INSERT} VALUES (:queue, :id, :now) ON CONFLICT DO NOTHING"
+        return {
+            each
+            for each in ids
+            if (await db.execute_async(insert, {"queue": queue, "id": each, "now": now})).changed
+        }
+    rows, _ = await db.execute_async(
+        f"{_INSERT} SELECT CAST(:queue AS TEXT), value, CAST(:now AS BIGINT) FROM {EACH_IN_POSTGRESQL}"
+        " ON CONFLICT DO NOTHING RETURNING message_id",
+        {"queue": queue, "each": json.dumps(ids), "now": now},
+    )
+    return {message_id for (message_id,) in rows}
+
+
+async def _unsent(db: Connection, queue: str, ids: Iterable[str]) -> list[Envelope]:
+    rows, _ = await db.execute_async(
+        f"SELECT unsent FROM inbox WHERE {_among(db)} AND unsent IS NOT NULL",
+        {"queue": queue, "each": json.dumps(list(ids))},
+    )
+    return [read_envelope(json.loads(line)) for (lines,) in rows for line in lines.splitlines()]
+
+
+async def _keep_unsent(
+    db: Connection, queue: str, causes: Sequence[Received[Any]], lines: str | None
+) -> None:
+    await db.execute_async(
+        f"UPDATE inbox SET unsent = :lines WHERE {_among(db)}{'' if lines else ' AND unsent IS NOT NULL'}",
+        {"queue": queue, "each": json.dumps([each.message_id for each in causes]), "lines": lines},
+    )
+
+
+def _among(db: Connection) -> str:
+    return f"queue = :queue AND {db.dialect.among.format('message_id', 'TEXT')}"
+
+
+def _unusable(error: Exception) -> StorageError:
+    cause = str(getattr(error, "orig", error)).partition("\n")[0]
+    return StorageError(f"The inbox cannot be used ({cause}).")

@@ -1,0 +1,40 @@
+"""How many messages a worker borrows. They can go to no other worker, so it takes what it can finish soon."""
+
+from typing import NamedTuple
+
+
+class _Limits(NamedTuple):
+    least: int
+    most: int
+    seconds: float
+    """How much work to have in hand."""
+
+
+_SINGLE = _Limits(least=1, most=200, seconds=0.5)
+# A batch may cost about the same whatever its size, so it starts larger and looks further ahead.
+_BATCH = _Limits(least=32, most=2000, seconds=10)
+_MOST_GROWTH = 8
+_AMQP_LIMIT = 2**16 - 1
+
+
+class Prefetch:
+    """Starts small, and follows the handlers' pace unless it is `fixed`."""
+
+    def __init__(self, fixed: int | None, concurrency: int, *, takes_batches: bool) -> None:
+        limits = _BATCH if takes_batches else _SINGLE
+        self._least = fixed or min(limits.least * concurrency, _AMQP_LIMIT)
+        self._most = fixed or min(max(limits.most, 4 * concurrency, self._least), _AMQP_LIMIT)
+        self._work = limits.seconds * concurrency
+        self.size = self._least
+        self.messages = self.seconds = 0.0
+        """How many messages were handled lately, and how long that took. The consumer adds to both."""
+
+    def wanted(self) -> int | None:
+        """A better size, if there is one. Each call halves the weight of the past."""
+        if not self.seconds:
+            return None
+        fitting = min(self._work * self.messages / self.seconds, self.size * _MOST_GROWTH, self._most)
+        wanted = max(int(fitting), self._least)
+        self.messages, self.seconds = self.messages / 2, self.seconds / 2
+        is_worth_it = not self.size / 2 < wanted < self.size * 2 or self.size < wanted == self._most
+        return wanted if is_worth_it else None

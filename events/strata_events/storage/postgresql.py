@@ -1,0 +1,167 @@
+"""PostgreSQL through psycopg 3, plain or async. Every relay uses this, whatever the application uses."""
+
+import re
+import threading
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import Any
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
+from psycopg.pq import TransactionStatus
+from psycopg.rows import tuple_row
+
+from strata_events.errors import StorageError
+from strata_events.storage.interface import (
+    Address,
+    Connection,
+    Database,
+    Parameters,
+    Pool,
+    Result,
+    check_libpq_status,
+    lending,
+    with_percent_parameters,
+)
+from strata_events.storage.tables import CHANNEL, POSTGRESQL
+
+# Without these, a server that has vanished is waited for until the system gives up, which takes hours.
+_DEFAULTS = {
+    "connect_timeout": 5,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "tcp_user_timeout": 30_000,
+}
+_WATCH_SECONDS = 0.5
+
+
+def connection_to(db: object) -> Connection:
+    if not isinstance(db, psycopg.Connection | psycopg.AsyncConnection):
+        raise TypeError(f"Give the psycopg connection itself, and not its {type(db).__name__}.")
+    return _Connection(db) if isinstance(db, psycopg.Connection) else _AsyncConnection(db)
+
+
+def database_at(db: object) -> Database:
+    raise TypeError(
+        "An inbox must be able to replace a connection that drops: give it the postgresql:// URL, "
+        "and give the handler a second parameter for the connection."
+    )
+
+
+def pool_at(address: Address) -> Pool:
+    return _Pool(address.target)
+
+
+class _Base(Connection):
+    dialect = POSTGRESQL
+
+    def __init__(self, db: Any) -> None:
+        self.native = db
+
+    def address(self) -> Address:
+        info = self.native.info
+        return Address(POSTGRESQL, make_conninfo(info.dsn, password=info.password or None))
+
+
+class _Connection(_Base):
+    def execute(self, statement: str, parameters: Parameters) -> Result:
+        # The connection's own kind of cursor and of row may be any.
+        with psycopg.Cursor(self.native, row_factory=tuple_row) as cursor:
+            cursor.execute(with_percent_parameters(statement), parameters)
+            return Result(cursor.fetchall() if cursor.rownumber == 0 else (), cursor.rowcount)
+
+    @contextmanager
+    def holding_rows(self) -> Iterator[None]:
+        self.native.execute("BEGIN")
+        try:
+            yield
+        finally:
+            if not self.native.closed:
+                self.native.execute("COMMIT")
+
+
+class _AsyncConnection(_Base):
+    async def execute_async(self, statement: str, parameters: Parameters) -> Result:
+        async with psycopg.AsyncCursor(self.native, row_factory=tuple_row) as cursor:
+            await cursor.execute(with_percent_parameters(statement), parameters)
+            return Result(await cursor.fetchall() if cursor.rownumber == 0 else (), cursor.rowcount)
+
+
+class _Pool(Pool):
+    """It has as many connections as have been in use at once, which a worker's concurrency bounds."""
+
+    def __init__(self, target: str) -> None:
+        try:
+            # libpq would take the rest of such a password for the host, and show it in an error.
+            if re.match(r"postgresql://([^/@]*@[^/?]*@|[^?@]*/[^?]*@)", target):
+                raise psycopg.ProgrammingError
+            self._conninfo = make_conninfo("", **_DEFAULTS | conninfo_to_dict(target))
+        except psycopg.ProgrammingError:
+            raise StorageError(
+                "The database's URL is not valid: percent-encode any / ? # @ % in the password, "
+                "and use only the options that libpq has."
+            ) from None
+        self._idle: list[psycopg.Connection[Any]] = []
+        self._idle_async: list[psycopg.AsyncConnection[Any]] = []
+
+    def check(self, is_async: bool, concurrency: int, has_loop: bool) -> None:
+        return None
+
+    @asynccontextmanager
+    async def transaction(self, is_async: bool) -> AsyncIterator[Connection]:
+        db: Any = None
+        try:
+            # Inside `transaction`, psycopg itself refuses to commit.
+            if is_async:
+                if not self._idle_async:
+                    self._idle_async.append(
+                        await psycopg.AsyncConnection.connect(self._conninfo, autocommit=True)
+                    )
+                with lending(self._idle_async, self._idle_async.pop, _is_sound) as db:
+                    async with db.transaction():
+                        yield _AsyncConnection(db)
+                        check_libpq_status(db.pgconn.transaction_status)
+            else:
+                with lending(self._idle, self._connect, _is_sound) as db, db.transaction():
+                    yield _Connection(db)
+                    check_libpq_status(db.pgconn.transaction_status)
+            if db.closed:
+                raise psycopg.OperationalError("it was closed before the commit")
+        except Exception as error:
+            if not (db and db.closed):
+                raise
+            await self.release()  # A restart has ended the idle ones too.
+            raise StorageError(f"The connection to the database was lost ({error}).") from error
+
+    @contextmanager
+    def borrow(self) -> Iterator[Connection]:
+        with lending(self._idle, self._connect, _is_sound) as db:
+            yield _Connection(db)
+
+    def watch(self, on_commit: Callable[[], None], until: threading.Event) -> None:
+        while not until.is_set():
+            try:
+                with self._connect() as db:
+                    db.execute(f"LISTEN {CHANNEL}")
+                    on_commit()  # One may have come before this began to listen.
+                    while not until.is_set():
+                        for _ in db.notifies(timeout=_WATCH_SECONDS):
+                            on_commit()
+            except psycopg.Error:
+                until.wait(1)  # The relay reports the outage, and polls meanwhile.
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    async def release(self) -> None:
+        self.close()
+        for db in [self._idle_async.pop() for _ in range(len(self._idle_async))]:
+            db.pgconn.finish()  # Unlike `close`, this needs no event loop.
+
+    def _connect(self) -> psycopg.Connection[Any]:
+        return psycopg.connect(self._conninfo, autocommit=True)
+
+
+def _is_sound(db: Any) -> bool:
+    return bool(db.pgconn.transaction_status == TransactionStatus.IDLE)

@@ -1,0 +1,99 @@
+"""What a broker must do. `amqp`, `http` and `memory` each do it, though a listener can only be sent to."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple, Protocol, TypeAlias
+
+from strata_events.envelope import Envelope, Refusal
+
+Answers: TypeAlias = Iterator[tuple[int, Refusal | None]]
+"""Each envelope's key, with `None` once a queue holds it, or else the reason why none does."""
+Tagged: TypeAlias = tuple[int, Envelope]
+"""A received envelope, after the tag by which it is acknowledged."""
+
+UNROUTED = Refusal(
+    "No queue is bound to the exchange for this type of message: "
+    "run the program that consumes it once, so that it declares its queue."
+)
+
+
+class Topology(NamedTuple):
+    """The exchange and the queues of one worker. Workers declare them, and publishers never do."""
+
+    exchange: str
+    worker: str
+    binding_keys: Sequence[str] = ()
+    retry_delays: Sequence[float] | None = None
+    """`None` for a worker that keeps its failures itself, and so needs only one queue."""
+
+    @property
+    def queue(self) -> str:
+        return f"{self.exchange}.{self.worker}"
+
+    @property
+    def failure_queue(self) -> str:
+        return f"{self.queue}.failed"
+
+    @property
+    def suspect_queue(self) -> str:
+        """Holds a message that may be killing its worker, while it is tried alone."""
+        return f"{self.queue}.suspect"
+
+    def delay_queue(self, seconds: float) -> str:
+        """Each delay has a queue, because a message can expire only when it reaches the front of one."""
+        return f"{self.queue}.delay.{round(seconds * 1000)}"
+
+
+def check_worker_name(name: str) -> str:
+    """A name has no dots, so that it cannot clash with another worker's other queues."""
+    if not re.fullmatch(r"[\w-]{1,32}", name, re.ASCII):
+        raise ValueError("A worker's name must be 1 to 32 letters, digits, - and _.")
+    return name
+
+
+class Transport(Protocol):
+    """Sends for one thread at a time. It connects when it is first used, and again after a `BrokerError`."""
+
+    def connect(self) -> None: ...
+
+    def send(self, envelopes: Mapping[int, Envelope]) -> Answers:
+        """Route each envelope by its type."""
+
+    def probe(self) -> Refusal | None:
+        """Try the route without sending a real message."""
+
+    def close(self) -> None: ...
+
+
+class Receiver(Protocol):
+    """One connection that borrows messages. After a `BrokerError` it can only be closed.
+
+    What it has not acknowledged by then goes back to its queue, which counts the return in a header.
+    """
+
+    def declare(self, topology: Topology) -> None: ...
+
+    def subscribe(self, queue: str, prefetch: int) -> None:
+        """Start afresh, with at most `prefetch` messages on loan. Call it only while none is."""
+
+    def extend(self, prefetch: int) -> bool:
+        """If the whole prefetch is on loan, allow `prefetch` more beside those, and return `True`."""
+
+    def receive(self, wait: float, linger: float = 0) -> list[Tagged]:
+        """Wait up to `wait` seconds for a message, and then for more until `linger` seconds of silence."""
+
+    def fetch(self, queue: str) -> Tagged | None:
+        """Borrow the first message of another queue."""
+
+    def ack(self, tags: Collection[int]) -> None: ...
+
+    def copy(self, queue: str, envelopes: Mapping[int, Envelope]) -> Answers:
+        """Put envelopes in one queue, where no other subscriber to their types will see them."""
+
+    def is_drained(self) -> bool:
+        """Whether the queue has nothing more to send. What it has sent can now be received at once."""
+
+    def give_back(self) -> None:
+        """Return every loan now, in any order, so that the next reader is sure to see it."""
+
+    def close(self) -> None: ...
