@@ -1,15 +1,17 @@
 """What each kind of connection provides. Statements name their parameters, as in `:name`."""
 
 import re
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, contextmanager, nullcontext
 from functools import cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from strata_events.errors import HandlerError, UnrecoverableError
 from strata_events.storage.tables import Dialect
+
+if TYPE_CHECKING:
+    from threading import Event  # A browser has no threads.
 
 Parameters: TypeAlias = Mapping[str, object]
 
@@ -89,7 +91,7 @@ class Lender(ABC):
     @abstractmethod
     def borrow(self) -> AbstractContextManager[Connection]: ...
 
-    def watch(self, on_commit: Callable[[], None], until: threading.Event) -> None:  # noqa: B027
+    def watch(self, on_commit: Callable[[], None], until: "Event") -> None:  # noqa: B027
         """Block, and report each commit that added a message. A database that cannot returns at once."""
 
     def close(self) -> None:  # noqa: B027
