@@ -211,4 +211,5 @@ def test_a_wrong_setting_ends_it_with_a_clear_error(broker, route, programs, pos
     assert "authentication failed" in error(STRATA_DATABASE_URL=postgresql.url().replace(PASSWORD, "hunter2"))
     assert "does not exist" in error(STRATA_DATABASE_URL=postgresql.url("nowhere"))
     route.call("exchange_declare", route.exchange, "fanout", durable=True, auto_delete=False)
-    assert "type: topic" in error()
+    advice = error()
+    assert ("fanout" in advice, "name another exchange" in advice, "delete" in advice) == (True, True, False)
