@@ -7,7 +7,7 @@ from strata_game.game import Game
 from strata_game.play.progress import Record
 from strata_game.play.session import Session
 from strata_game.play.setups import Setup, dealing_day
-from strata_game.ui.navigation import Deal
+from strata_game.ui.navigation import Deal, Play
 from strata_game.ui.platform import Platform
 from strata_game.ui.scenes.scene import Scene
 from strata_game.ui.widgets.layouts import Menu
@@ -25,7 +25,11 @@ def earlier_result(game: Game, setup: Setup) -> Session | None:
     return result
 
 
-def open_daily(day: date) -> Deal:
+def open_daily(game: Game, day: date) -> Play | Deal:
+    """Dealing takes a moment, so a board that the save already holds is taken from there."""
+    for session in filter(None, [*game.waiting(), game.daily_result(day)]):
+        if (session.setup.daily_date, session.setup.puzzle.rules) == (day, daily_rules(day).version):
+            return Play(session.setup)
     return Deal(dealing_day(day))
 
 
@@ -76,7 +80,7 @@ class Week(Scene):
         when = "Today" if day == self._today else f"{day:%a} {day.day} {day:%B}"
         return Button(
             _theme(day),
-            partial(open_daily, day),
+            partial(open_daily, self.game, day),
             detail=f"#{daily_number(day)} · {when}",
             stars=self._stars.get(day),
             primary=day == self._today,

@@ -4,7 +4,7 @@ from functools import partial
 
 from strata_game.game import Game
 from strata_game.play.result import minutes_and_seconds, pluralize, score_line
-from strata_game.play.setups import dealing_day, dealing_grade
+from strata_game.play.setups import dealing_grade
 from strata_game.ui import theme
 from strata_game.ui.board.notes import Notes
 from strata_game.ui.geometry import Box
@@ -12,7 +12,7 @@ from strata_game.ui.live_session import LiveSession
 from strata_game.ui.navigation import Deal, Go
 from strata_game.ui.platform import Platform
 from strata_game.ui.scenes import costs
-from strata_game.ui.scenes.dailies import next_daily
+from strata_game.ui.scenes.dailies import next_daily, open_daily
 from strata_game.ui.scenes.playback import Explanation
 from strata_game.ui.scenes.results import results_button, results_line
 from strata_game.ui.scenes.scene import Scene
@@ -89,7 +89,7 @@ class Ended(Scene):
         """What to play after a daily: today's if that is still to come, or else an endless board like it."""
         today, grade = self.game.today, self.setup.grade or 1
         if today not in self.record.stars_by_day:
-            return Button("Today's daily", lambda: Deal(dealing_day(today)), ("d",))
+            return Button("Today's daily", partial(open_daily, self.game, today), ("d",))
         return Button("Another board", lambda: Deal(dealing_grade(grade)), ("n",))
 
     @property

@@ -96,7 +96,7 @@ class Home(Scene):
         streak = f"{record.streak}-day streak · " if record.streak else ""
         daily = Button(
             f"Daily #{daily_number(today)}: {daily_rules(today).theme(today).name}",
-            partial(open_daily, today),
+            partial(open_daily, self.game, today),
             ("d",),
             f"{streak}{'next board' if stars else 'closes'} in {countdown(self.game)}".capitalize(),
             stars,
