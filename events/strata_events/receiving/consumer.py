@@ -1,24 +1,22 @@
-"""One connection's work: it borrows messages, has them handled, and acts on each outcome."""
+"""One connection's work: it borrows messages, decides which are handled when, and has them settled."""
 
 import time
-from collections import defaultdict, deque
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 
 from strata_events import brokers
-from strata_events.backoff import backoff
-from strata_events.envelope import Envelope
 from strata_events.errors import BrokerError, UnrecoverableError
 from strata_events.receiving import retries
 from strata_events.receiving.dispatcher import Dispatcher
 from strata_events.receiving.observer import Observer
+from strata_events.receiving.outages import Outage
 from strata_events.receiving.outcomes import Loan, Outcome, Verdict
 from strata_events.receiving.prefetch import Prefetch
+from strata_events.receiving.settling import settle
 from strata_events.transport import Receiver
 
 POLL_SECONDS = 0.2
-LONGEST_WAIT = 10.0
 
 _TURN_SECONDS = 0.01
 """Quick handlers share an acknowledgement for this long, and a slow one gets its own."""
@@ -29,16 +27,6 @@ _DEADLY = (
     "The worker died or lost its connection each time that it handled this message: "
     "look for a crash, a lack of memory, or a handler that never returns."
 )
-
-
-@dataclass
-class _Outage:
-    error: Exception
-    due: float
-    """When to try the oldest message again."""
-    rounds: int = 0
-    is_confirmed: bool = False
-    """Whether a second message met it too. Until then, each new arrival is worth trying at once."""
 
 
 class Consumer:
@@ -62,7 +50,7 @@ class Consumer:
         self._has_own_queues = self._topology.retry_delays is not None
         self._waiting: deque[Loan] = deque()
         self._outcomes: list[Outcome] = []
-        self._outage: _Outage | None = None
+        self._outage: Outage | None = None
         self._is_closed = False
         """Whether no more handling may begin, because one message needs the worker to itself."""
         self._turn_ends = self._idle_since = 0.0
@@ -195,50 +183,26 @@ class Consumer:
         for outcome in outcomes:
             if outcome.verdict is not Verdict.HOLD:
                 self._outcomes.append(outcome)
-            elif outcome.error:
+            elif outcome.error is not None:
                 held += outcome.loans
                 first_wait = 0 if brokers.stand_in else POLL_SECONDS
-                self._outage = self._outage or _Outage(outcome.error, time.monotonic() + first_wait)
+                self._outage = self._outage or Outage(outcome.error, first_wait)
                 self._outage.error = outcome.error
         for loan in reversed(held):
             loan.holds += 1
             self._waiting.appendleft(loan)
 
-    async def _test_outage(self, outage: _Outage) -> None:
-        """Try the oldest message again, and then others, to learn whether the fault is its own."""
-        if not self._waiting:
-            self._outage = None
-            return
-        loans = [self._waiting.popleft()] if self._has_own_queues else self._next_loans()
-        oldest = loans[0]
-        outcomes = await self._dispatcher.dispatch(loans)
-        outage.is_confirmed = False
-        # The least tried go first, so that several messages at fault cannot vouch for each other for ever.
-        witnesses = sorted(self._waiting, key=lambda loan: loan.holds) if self._has_own_queues else []
-        for witness in witnesses if outcomes[0].verdict is Verdict.HOLD else ():
-            [seen] = await self._dispatcher.dispatch([witness])
-            if seen.verdict is Verdict.HOLD:
-                witness.holds += 1
-                outage.is_confirmed = True
-                break
-            self._waiting.remove(witness)
-            self._outcomes.append(seen)
-            # Another handler may not need what is away. If this one works, the oldest has one more chance.
-            if seen.verdict is Verdict.DONE and witness.handler is oldest.handler:
-                [last] = outcomes = await self._dispatcher.dispatch(loans)
-                if last.verdict is Verdict.HOLD and last.error:
-                    outcomes = [retries.retry_or_fail(oldest, last.error, self._topology)]
-                break
-            if self._is_stopping():
-                break
-        self._keep(outcomes)
+    async def _test_outage(self, outage: Outage) -> None:
+        # A handler for envelopes has nowhere to put a message at fault, so its batch is only tried again.
+        oldest = [self._waiting.popleft()] if self._has_own_queues else self._next_loans()
+        witnesses = self._waiting if self._has_own_queues else deque()
+        self._keep(outcomes := await outage.test(self._dispatcher, oldest, witnesses, self._is_stopping))
         if outcomes[0].verdict is not Verdict.HOLD:
             self._outage = None
-        elif time.monotonic() >= outage.due or outage.is_confirmed:
+        elif outage.is_confirmed or time.monotonic() >= outage.due:
             if self._until_empty:
                 raise outage.error
-            outage.rounds += 1
-            outage.due = time.monotonic() + backoff(outage.rounds, longest=LONGEST_WAIT)
+            outage.postpone()
             self._observer.waiting(outage.error)
 
     def _must_be_alone(self, loan: Loan) -> bool:
@@ -264,6 +228,8 @@ class Consumer:
         await self._settle()
         if not self._is_stopping():
             await self._fetch_suspect()
+        if not self._waiting:
+            self._outage = None  # Another worker has taken the message that met it.
 
     async def _move_to_suspects(self, loan: Loan) -> None:
         copy = retries.noted(loan.envelope, {retries.ATTEMPTS: retries.attempts_of(loan.envelope)})
@@ -280,32 +246,9 @@ class Consumer:
 
     async def _settle(self) -> None:
         outcomes, self._outcomes = self._outcomes, []
+        # The prefetch can change only while it is full, which is before the acknowledgements.
         wanted = self._prefetch.wanted() if outcomes and not self._is_stopping() else None
-        for failure in await self._runner.blocking(self._act_on, outcomes, wanted):
-            self._observer.failed(*failure)
-
-    def _act_on(
-        self, outcomes: Sequence[Outcome], prefetch: int | None
-    ) -> list[tuple[Envelope, Exception, float | None]]:
-        """Acknowledge each message, after its copy is safe if it needs one. Returns the failures."""
-        done, failed = list[int](), list[int]()
-        failures: list[tuple[Envelope, Exception, float | None]] = []
-        copies: defaultdict[str, list[Envelope]] = defaultdict(list)
-        for verdict, loans, error in outcomes:
-            (failed if error else done).extend([loan.tag for loan in loans])
-            for loan in loans if error else ():
-                assert error
-                if verdict is Verdict.RETRY:
-                    copy, delay = retries.noted_for_retry(loan.envelope, self._topology)
-                    copies[self._topology.delay_queue(delay)].append(copy)
-                    failures.append((loan.envelope, error, delay))
-                else:
-                    copies[self._topology.failure_queue].append(retries.noted_as_failed(loan.envelope, error))
-                    failures.append((loan.envelope, error, None))
-        if prefetch and self._receiver.extend(prefetch):
-            self._prefetch.size = prefetch
-        self._receiver.ack(done)
-        for queue, envelopes in copies.items():
-            retries.forward(self._receiver, queue, envelopes)
-        self._receiver.ack(failed)
-        return failures
+        if wanted and await self._runner.blocking(self._receiver.extend, wanted):
+            self._prefetch.size = wanted
+        for setback in await self._runner.blocking(settle, outcomes, self._receiver, self._topology):
+            self._observer.failed(*setback)

@@ -33,9 +33,10 @@ class Inbox:
         self._database, self._keep_seconds = storage.database_at(db), keep_days * _DAY
         self._prune_at: dict[str, float] = {}
 
-    def check(self, handler: Handler, concurrency: int, *, has_loop: bool) -> None:
-        if problem := self._database.check(handler.is_async, concurrency, has_loop):
-            raise TypeError(f"The inbox does not suit {handler.name}, because {problem}.")
+    def check(self, handlers: Iterable[Handler], concurrency: int, *, has_loop: bool) -> None:
+        for handler in handlers:
+            if problem := self._database.check(handler.is_async, concurrency, has_loop):
+                raise TypeError(f"The inbox does not suit {handler.name}, because {problem}.")
 
     async def handle_once(
         self,

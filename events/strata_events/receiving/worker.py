@@ -21,6 +21,7 @@ from strata_events.receiving.handlers import Handlers
 from strata_events.receiving.hooks import Hook
 from strata_events.receiving.inbox import Inbox
 from strata_events.receiving.observer import Guarded, Observer
+from strata_events.receiving.outages import LONGEST_WAIT
 from strata_events.receiving.replies import add_reply
 from strata_events.receiving.runners import InlineRunner, LoopRunner, Runner, run_inline
 from strata_events.sender import Sender
@@ -78,7 +79,7 @@ class Worker:
         self._concurrency, self._prefetch, self._binding_keys = concurrency, prefetch, tuple(binding_keys)
         self._inbox, self._observer = inbox, Guarded(observer or Observer())
         self._handlers, self._hooks = Handlers(), list[Hook]()
-        self._is_stopping = False
+        self._is_stopping, self._failures = False, 0
 
     @overload
     def handler(self, function: _Function, *, timeout: float | None = None) -> _Function: ...
@@ -184,10 +185,9 @@ class Worker:
         return function
 
     async def _run(self, runner: Runner, until_empty: bool) -> None:
-        topology, failures = self.topology(), 0
-        for handler in self._handlers.all if self._inbox else ():
-            assert self._inbox
-            self._inbox.check(handler, self._concurrency, has_loop=isinstance(runner, LoopRunner))
+        topology, self._failures = self.topology(), 0
+        if self._inbox:
+            self._inbox.check(self._handlers.all, self._concurrency, has_loop=isinstance(runner, LoopRunner))
         outages: tuple[type[Exception], ...] = (BrokerError, *self._hold_on)
         sender = Sender(self.dsn, self.signer)
         dispatcher = Dispatcher(
@@ -195,15 +195,13 @@ class Worker:
         )
         try:
             while not self._is_stopping:
-                has_worked = [False]
                 try:
-                    await self._consume(dispatcher, until_empty, has_worked)
+                    await self._consume(dispatcher, until_empty)
                     return
                 except outages as error:
                     if until_empty or isinstance(error, BrokerRefusedError):
                         raise
-                    failures = 1 if has_worked[0] else failures + 1
-                    await self._wait(runner, error, backoff(failures, longest=consumer.LONGEST_WAIT))
+                    await self._wait(runner, error)
         finally:
             self._is_stopping = False
             await runner.blocking(sender.close)
@@ -211,7 +209,7 @@ class Worker:
                 await self._inbox.close()
             runner.close()
 
-    async def _consume(self, dispatcher: Dispatcher, until_empty: bool, has_worked: list[bool]) -> None:
+    async def _consume(self, dispatcher: Dispatcher, until_empty: bool) -> None:
         self._observer.connecting()
         dispatcher.is_traced = flow.is_traced()
         receiver = await dispatcher.runner.blocking(receiver_for, self.dsn)
@@ -229,12 +227,14 @@ class Worker:
             self._observer.consuming(self.dsn, dispatcher.topology.queue)
             await session.run()
         finally:
-            has_worked[0] = session.has_worked
+            if session.has_worked:
+                self._failures = 0
             await dispatcher.runner.blocking(receiver.close)
 
-    async def _wait(self, runner: Runner, problem: Exception, seconds: float) -> None:
+    async def _wait(self, runner: Runner, problem: Exception) -> None:
+        self._failures += 1
         self._observer.waiting(problem)
-        until = time.monotonic() + seconds
+        until = time.monotonic() + backoff(self._failures, longest=LONGEST_WAIT)
         while time.monotonic() < until and not self._is_stopping:
             self._observer.beat(problem)
             await runner.pause(consumer.POLL_SECONDS)
