@@ -1,9 +1,6 @@
 """Version 1.0.0, taken from git, beside this one: what it stored opens whole, and the two work together."""
 
 import json
-import os
-import subprocess
-import sys
 
 import pytest
 
@@ -11,9 +8,8 @@ from strata_game.bootstrap import open_for_command
 from strata_rules.notation import name_cells
 from tests.support.manual import follow
 from tests.support.messages import envelope
-from tests.support.programs import ROOT
+from tests.support.releases import Release
 
-RELEASE = "36b749045a318911f48f569ba65a8c4f940cb0dd"
 WIN = ("play", "13000-001AX", "--moves", "c1 d1 c2")
 CONSUME = ("consume", "--until-empty")
 LEAVE_A_GAME_WAITING = """
@@ -27,36 +23,9 @@ game.put_down(game.act(game.begin(Setup.as_typed(read_code("13000-001AX"))), "c1
 """
 
 
-class Release:
-    def __init__(self, folder):
-        self.folder = folder
-        self._path = os.pathsep.join(str(folder / root) for root in ("game", "events", "consumer"))
-
-    def python(self, *arguments, **env):
-        env = os.environ | env | {"PYTHONPATH": self._path}
-        done = subprocess.run(
-            [sys.executable, *arguments], env=env, capture_output=True, text=True, timeout=120
-        )
-        assert done.returncode == 0, done.stderr
-        return done.stdout
-
-    def game(self, *arguments, **env):
-        return self.python("-m", "strata_game", *arguments, **env)
-
-    def stats(self, *arguments):
-        return self.python("-m", "strata_stats", *arguments)
-
-
 @pytest.fixture(scope="session")
 def release(tmp_path_factory):
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
-    if archive.returncode:
-        pytest.skip("Fetch the repository's whole history.")
-    folder = tmp_path_factory.mktemp("release")
-    subprocess.run(["tar", "-x"], cwd=folder, input=archive.stdout, check=True)
-    release = Release(folder)
-    assert release.game("--version").endswith(" 1.0.0\n")
-    return release
+    return Release("1.0.0", tmp_path_factory.mktemp("release"))
 
 
 def headline(report):

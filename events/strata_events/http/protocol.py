@@ -153,7 +153,8 @@ def read_answer(dsn: Dsn, response: Response) -> dict[str, Any]:
         wait = retry_after(response)
         when = f"in {wait:,.0f} seconds" if wait > 1 else "later"
         raise BrokerError(f"{problem}: try again {when}.", wait)
-    raise BrokerRefusedError(f"{problem}: check the address and the secret.")
+    doubtful = "the address and the secret" if response.status in (401, 403) else "the address"
+    raise BrokerRefusedError(f"{problem}: check {doubtful}.")
 
 
 def retry_after(response: Response) -> float:

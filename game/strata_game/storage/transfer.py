@@ -111,7 +111,10 @@ def _merge_players(saves: Saves, other: sqlite3.Connection) -> None:
     """The nickname goes with the id that is kept, unless only the other side has one."""
     before, ours, theirs = saves.identities.current, saves.settings, read_settings(other)
     saves.identities.merge(Identities(other))
-    first, second = (ours, theirs) if saves.identities.current == before else (theirs, ours)
+    first, second = ours, theirs
+    if saves.identities.current != before:
+        first, second = theirs, ours
+        saves.change_settings(erased=False)
     named = first if first.nickname or first.renamed else second
     saves.change_settings(
         nickname=named.nickname, renamed=named.renamed, taught=ours.taught or theirs.taught, introduced=False

@@ -5,7 +5,7 @@ import re
 from strata_events import BrokerError, Dsn
 from strata_events.http.protocol import Exchange
 from strata_game.errors import SharingError
-from strata_game.telemetry.consent import Consent, name_of
+from strata_game.telemetry.consent import Consent
 from strata_game.telemetry.results import fetch_results
 from strata_rules.rulesets import FIRST_DAY, daily_rules
 
@@ -29,7 +29,7 @@ def find_server(consent: Consent, typed: str) -> tuple[Dsn, Exchange[str]]:
                 return candidate
             except BrokerError as error:
                 fault = error
-        raise SharingError(f"No statistics server answered at {name_of(dsn)}. {fault}")
+        raise SharingError(f"No statistics server was found. {fault}")
 
     return dsn, trying()
 

@@ -182,6 +182,11 @@ class Consent:
             self.saves.outbox.move(UNSENT, "waiting" if send_earlier else "withheld")
             if address != self.offered:
                 self.saves.forget_results()
+            # The id is given up only now, because it may still be good at another server.
+            if self.saves.settings.erased and self.parse(address) == self.server:
+                self.reset_player_id()
+            if self.saves.settings.dsn not in ("", address):  # This server has not heard the nickname.
+                self.saves.change_settings(renamed=True)
             self.saves.change_settings(sharing="on", dsn=address, introduced=False, erased=False)
 
     def release_earlier(self) -> None:
@@ -199,6 +204,7 @@ class Consent:
         """Become a new player to any server. The old ids are kept, so that they can be erased."""
         with self.saves.transaction():
             self.saves.identities.start_afresh()
+            self.saves.change_settings(erased=False)
             self.saves.forget_results()
 
     def refusals(self) -> list[tuple[int, str]]:

@@ -46,7 +46,6 @@ def introduce(consent: Consent, server: Dsn) -> Exchange[None]:
             case HTTPStatus.GONE:
                 with saves.transaction():
                     consent.turn_off()
-                    consent.reset_player_id()
                     saves.change_settings(erased=True)
                 raise BrokerError(ERASED)
             case HTTPStatus.CONFLICT:

@@ -209,7 +209,12 @@ class Sharing(Consent):
             answer = yield from fetch_results(self.signed_in(server), *daily)
             if self.shares_with(server) and identity == self.identity:
                 self.saves.remember_results(*daily, answer)
-                results = self._results[daily] = read_results(answer)
+                before, results = self._results.get(daily), read_results(answer)
+                self._results[daily] = results
+                if before and before.you and results and not results.you:
+                    # The player may have been erased from another device, which an introduction will show.
+                    self.saves.change_settings(introduced=False)
+                    self._deliver_at, self._may_have_news = self._not_before, True
                 wait = _LONGEST_WAIT if results and results.you else wait
         except BrokerError as error:
             wait = max(wait, error.retry_after or 0)

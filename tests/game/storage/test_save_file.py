@@ -46,6 +46,15 @@ def test_settings_are_remembered(game, home):
     assert (settings.flat_view, settings.endless_grade) == (True, 4)
 
 
+def test_a_setting_needs_no_new_format(game, home):
+    """An older game of this format passes over a newer one's setting, and keeps it."""
+    game.saves.db.execute("INSERT INTO settings VALUES ('high_contrast', 1)")
+    game.saves.db.execute("DELETE FROM settings WHERE name = 'sound'")
+    (saves := Saves(home)).change_settings(flat_view=True)
+    assert (saves.notice, saves.settings.sound) == (None, True)
+    assert ("high_contrast", 1) in saves.db.execute("SELECT * FROM settings").fetchall()
+
+
 def test_a_save_of_format_1_opens_whole(home, tmp_path):
     place("saves-1.sqlite3", home)
     game = open_game(home)

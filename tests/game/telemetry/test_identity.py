@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from strata_events.http.protocol import Response
+from strata_game.play.setups import Setup
 from strata_game.storage.saves import Saves
 from tests.support.device import Device
 from tests.support.sessions import bodies, states, win
@@ -139,6 +140,28 @@ def test_a_save_from_before_an_erasure_turns_sending_off_and_says_why(new_device
         ["delivered", "withheld", "delivered"],
         False,
     )
+
+
+def test_one_servers_word_that_it_erased_the_player_does_not_cost_them_their_place_at_another(
+    new_device, server
+):
+    phone = new_device("phone")
+    player_id, phone.network.server = phone.sharing.player_id, StatisticsServer()
+    phone.network.server.erased.add(player_id)
+    phone.sharing.turn_on(ELSEWHERE, send_earlier=True), phone.run()
+    assert not phone.sharing.is_on
+    phone.network.server = server
+    phone.sharing.turn_on(ADDRESS, send_earlier=True), win(phone.game), phone.run(60)
+    assert [body["playerId"] for body in server.events.values()] == [player_id] * 2
+
+
+def test_a_device_that_finds_its_result_gone_learns_that_it_was_erased(new_device):
+    phone, laptop = new_device("phone"), new_device("laptop")
+    win(phone.game, Setup.for_day(phone.game.today)), phone.run()
+    laptop.game.import_save(phone.game.export_save())
+    assert phone.results().you
+    forget(laptop)
+    assert (phone.results(60), phone.sharing.is_on) == (None, False)
 
 
 def test_importing_an_erased_players_save_does_not_cost_a_live_player_their_place(new_device):

@@ -8,6 +8,7 @@ from tests.support.web import DESKTOP, PHONE, Visitor, builder, winning_columns
 
 
 def win_the_daily(visitor, setup):
+    visitor.press("Skip")
     for column in winning_columns(setup):
         visitor.page.wait_for_timeout(250)  # A time that no hand could make is not ranked.
         visitor.press(column)
@@ -29,13 +30,13 @@ def test_a_game_played_offline_is_counted_once_and_ranked(chromium, site, host, 
         visitor.wait_until_playable()
         win_the_daily(visitor, daily)
         visitor.press("How others did", "Yes, send")
-        visitor.sees("will appear here")
+        visitor.sees("waiting to be sent")
         assert store.ids() == []
 
         context.set_offline(False)
         visitor.sees("Rank 1 of 1.")
         assert store.sql("SELECT verdict FROM sessions") == ["verified"]
-        assert [request.url for request in requests if request.method == "POST"] == [f"{listener.url}/events"]
+        assert [request.url for request in requests].count(f"{listener.url}/events") == 1
         assert visitor.faults == []
 
     # The same listener takes games from a build on another host, but none before the player agrees.
@@ -58,3 +59,59 @@ def test_a_game_played_offline_is_counted_once_and_ranked(chromium, site, host, 
         visitor.press("Erase my games")
         eventually(lambda: visitor.settle() or len(store.ids()) == 1)
         assert visitor.faults == []
+
+
+def test_a_newcomer_is_named_moves_to_a_second_device_and_is_wholly_forgotten(
+    chromium, site, route, store, programs
+):
+    listener, daily = Listener(programs, "--consume", "--web", site), Setup.for_day(wall_clock().date())
+    name = "Wilhelmina Mountjoy"
+    with chromium.new_context(**PHONE) as on_phone, chromium.new_context(**DESKTOP) as on_laptop:
+        phone = Visitor(on_phone, daily.link(listener.url), touch=True)
+        win_the_daily(phone, daily)
+        phone.press("How others did")
+        phone.sees("anyone can see your nickname")
+        phone.page.go_back()  # That is no answer, so the question can be reached again.
+        phone.press("How others did", "Yes, send")
+        phone.sees("Rank 1 of 1.")
+        phone.press("Set a name")
+        phone.page.get_by_role("textbox").fill(name)
+        phone.press("Save")
+        phone.sees(f"Rank 1: {name}")
+
+        with on_phone.expect_page() as opened:
+            phone.press("Web page")
+        page = opened.value
+        row = page.get_by_role("rowheader", name=name)
+        assert row.evaluate("cell => cell.scrollWidth <= cell.clientWidth")
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        phone.page.bring_to_front()
+        phone.press("Back", "Back", "Settings", "Your save")
+        save = phone.download("Export")
+
+        # The laptop becomes a player of its own, and is even listed, before the save reaches it.
+        laptop = Visitor(on_laptop, daily.link(listener.url))
+        win_the_daily(laptop, daily)
+        laptop.press("How others did", "Yes, send")
+        laptop.sees("of 2.")
+        laptop.press("Back", "Back", "Settings", "Your save")
+        with laptop.page.expect_file_chooser() as chooser:
+            laptop.press("Import")
+        chooser.value.set_files(save)
+        laptop.press("OK", "Daily #", "How others did")
+        laptop.sees("Rank 1 of 1.")
+        laptop.sees(f"Rank 1: {name}")
+        assert (len(store.ids()), len(store.sql("SELECT DISTINCT player FROM sessions"))) == (2, 1)
+
+        # The phone has never heard of the laptop's first id, and erases that too.
+        phone.press("Back", "Forget me", "Erase my games")
+        phone.sees("erased 2 games, and has forgotten you")
+        page.reload()
+        assert "Nobody has sent a result" in page.inner_text("main")
+        tables = "sessions", "players", "secrets", "player_names", "player_links", "daily_entries"
+        assert [table for table in tables if store.sql(f"SELECT 1 FROM {table}")] == []
+
+        laptop.reload()
+        laptop.press("Back", "Settings")
+        laptop.sees("Off: the server erased you")
+        assert phone.faults == []

@@ -44,6 +44,7 @@ class Sending(Scene):
 
     def __init__(self, game: Game, platform: Platform, typed: str | None = None) -> None:
         super().__init__(game, platform)
+        self._typed = typed
         self._address: str | None = None
         self._doubt = "Looking for the server..." if typed else ""
         if typed:
@@ -58,11 +59,12 @@ class Sending(Scene):
         self.due = self.platform.now() + 1
 
     def compose(self, page: Page) -> None:
-        sharing, menu, choices = self.game.sharing, Menu(page, "Send games"), self._choices()
         if self._doubt:
+            change = Button("Change it", BackThen(self.opener(ServerEntry, self._typed)), ("c",))
             page.announcement = self._doubt
-            menu.paragraph(self._doubt, 15, theme.GOLD)
+            Menu(page, "Server", [change]).paragraph(self._doubt, 15, theme.GOLD)
             return
+        sharing, menu, choices = self.game.sharing, Menu(page, "Send games"), self._choices()
         refused = "".join(
             f" {pluralize(count, 'game')} refused: {why}" for count, why in sharing.refusals()[:1]
         )
@@ -104,9 +106,9 @@ class ServerEntry(Entry):
     keys, longest = f"{string.ascii_lowercase}{string.digits}.-:/", 500
     prompt = "The address of a statistics server, such as https://games.example.org, or a link to its game."
 
-    def __init__(self, game: Game, platform: Platform) -> None:
+    def __init__(self, game: Game, platform: Platform, typed: str = "") -> None:
         server = game.sharing.server
-        super().__init__(game, platform, name_of(server) if server else "")
+        super().__init__(game, platform, typed or (name_of(server) if server else ""))
 
     def accept(self) -> Next:
         if not self.text.strip():
@@ -150,8 +152,9 @@ class ForgetMe(Scene):
 
 
 def _explain(menu: Menu, recipient: str | None) -> None:
-    size, gap = (15, 10) if menu.room.height > 500 else (13, 4) if menu.room.height > 330 else (12, 2)
+    size, gap = (15, 10) if menu.room.height > 420 else (13, 4) if menu.room.height > 330 else (12, 4)
     menu.section("Where your games go", recipient or "No server is set.", size, gap)
     menu.section("What you get", WHAT_YOU_GET, size, gap)
     menu.section("What is public", WHAT_IS_PUBLIC, size, gap)
+    menu.next_column()
     menu.section("What is sent", WHAT_IS_SENT, size, gap)
