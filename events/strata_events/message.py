@@ -11,7 +11,7 @@ from pydantic.alias_generators import to_camel
 # The name is also a routing key, in which * and # would be wildcards.
 TYPE_NAME = r"[\w-]+(\.[\w-]+)*\.v[1-9][0-9]*"
 _LONGEST_TYPE_NAME = 255
-_PHP_CLASS = r"[^\W\d]\w*(\\[^\W\d]\w*)*"
+_PHP_CLASS = r"[^\W\d]\w*(\\[^\W\d]\w*)+"
 _KEYWORDS = {"type_name", "php_class", "php_bus", "allow_unrouted"}
 
 
@@ -69,7 +69,7 @@ class Message(BaseModel):
             raise TypeError(f"{type!r} is not a versioned type name, such as 'order.placed.v1'.")
         if php_class is not None and not re.fullmatch(rf"\\?{_PHP_CLASS}", php_class):
             raise TypeError(
-                f'{php_class!r} is not the name of a PHP class, such as r"App\\Message\\OrderPlaced".'
+                f'{php_class!r} is not the full name of a PHP class, such as r"App\\Message\\OrderPlaced".'
             )
         if php_bus and not php_class:
             raise TypeError(f"{cls.__name__} has a php_bus, so it needs a php_class too.")

@@ -82,7 +82,7 @@ def test_fields_that_come_go_or_change(old, new, expected):
 
 
 def test_a_message_moves_to_a_versioned_name_receivers_first():
-    old, both = message({"php_class": "M"}), message({"php_class": "M", "type": "m.v1"})
+    old, both = message({"php_class": r"App\M"}), message({"php_class": r"App\M", "type": "m.v1"})
     assert broken(old, both) == [[], []]
     assert broken(both, message()) == [["the type"], []]
     assert broken(old, message()) == broken(message(), message({"type": "m.v2"})) == [["the type"]] * 2

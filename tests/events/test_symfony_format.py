@@ -1,0 +1,83 @@
+"""The format of Symfony's own serializer, in which a message goes under the name of its PHP class."""
+
+import json
+
+import pytest
+from pydantic import Field
+
+from strata_events import DecodingError, Envelope, Message, decode, encode
+
+STAMP = r"X-Message-Stamp-Symfony\Component\Messenger\Stamp\BusNameStamp"
+
+
+class Line(Message):
+    unit_price: int | None = None
+
+
+class OrderPlaced(Message, php_class=r"\App\Message\OrderPlaced", type="order.placed.v1"):
+    customer_id: int = Field(0, alias="customerID")
+    gift_note: str | None = None
+    lines: list[Line] = Field(default_factory=list)
+
+
+def from_symfony(body, **headers):
+    body = body if isinstance(body, bytes) else json.dumps(body).encode()
+    return decode(Envelope(body, {"type": OrderPlaced.php_class} | headers), OrderPlaced)
+
+
+def test_it_is_sent_under_its_class_with_its_nulls():
+    envelope = encode(OrderPlaced(customer_id=7))
+    assert envelope.headers["type"] == r"App\Message\OrderPlaced"
+    assert json.loads(envelope.body) == {"customerID": 7, "giftNote": None, "lines": []}
+
+
+def test_it_is_received_under_either_name_but_needs_an_id_under_its_type():
+    assert from_symfony({"customerID": 7}).message.customer_id == 7
+    assert from_symfony({}, type="order.placed.v1", message_id="1").message == OrderPlaced()
+    with pytest.raises(DecodingError) as error:
+        from_symfony({}, type="order.placed.v1")
+    assert error.value.kind == "no-message-id"
+
+
+def test_a_message_with_no_id_gets_one_of_its_own():
+    assert from_symfony({}).message_id != from_symfony({}).message_id
+    assert from_symfony({}, message_id="kept").message_id == "kept"
+
+
+def test_stamps_and_other_properties_are_ignored():
+    stamps = {STAMP: '[{"busName":"other"}]', "X-Message-Stamp-os.system": "not JSON"}
+    assert from_symfony({"unknown": 1, "lines": [{"more": 2}]}, **stamps).message == OrderPlaced(
+        lines=[Line()]
+    )
+
+
+@pytest.mark.parametrize(
+    ("body", "field", "spelling"),
+    [
+        ({"gift_note": "Hello"}, "gift_note", "gift_note"),
+        ({"gift_note": None}, "gift_note", "gift_note"),
+        ({"customerId": 7}, "customer_id", "customerId"),
+        ({"lines": [{"unitPrice": 1}, {"UnitPrice": 1}]}, "lines.1.unit_price", "UnitPrice"),
+    ],
+    ids=range(4),
+)
+def test_a_property_in_another_spelling_is_not_taken_for_a_missing_one(body, field, spelling):
+    with pytest.raises(DecodingError, match=rf"{field}.*alias='{spelling}'"):
+        from_symfony(body)
+
+
+def test_native_serialization_is_refused_with_the_line_to_change():
+    native = Envelope(rb"O:36:\"Symfony\\Component\\Messenger\\Envelope\":2:{}", {})
+    with pytest.raises(DecodingError, match=r"serializer: messenger\.transport\.symfony_serializer") as error:
+        decode(native, OrderPlaced)
+    assert error.value.kind == "php-serialized"
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [{"php_class": "OrderPlaced"}, {"php_class": "App/Order"}, {"php_class": "App\new"}, {"php_bus": "bus"}],
+    ids=range(4),
+)
+def test_a_name_that_symfony_could_not_use_is_refused(keywords):
+    with pytest.raises(TypeError, match=r"(?i)php.class"):
+        type("Bad", (Message,), {}, **keywords)
