@@ -6,18 +6,29 @@ It shares the stores that STRATA_BENCH_KEEP keeps with the `million` suite.
 import os
 import time
 from contextlib import closing
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from statistics import median
+from timeit import repeat
 
 from benchmarks import year
 from benchmarks.million import ROUNDS, TODAY, filled
 from benchmarks.scoreboard import running, scratch, show
+from strata_rules import GAME_ID
 from strata_stats.store.engine.database import Database
 from tests.support.dashboard import client
+from tests.support.messages import envelope, take
 from tests.support.postgresql import find_postgresql
 
 PATIENCE_MS = 1000
+NOW = datetime(*TODAY.timetuple()[:3], 23, tzinfo=UTC)
+STRANGERS_VALUES = {
+    "appVersion": lambda number: f"1.0.{number}",
+    "rulesVersion": int,
+    "stage": int,
+    "campaignBoard": int,
+    "completedAt": lambda number: (NOW - timedelta(number % 3650)).isoformat(),
+}
 
 
 def addresses(web):
@@ -44,7 +55,7 @@ def addresses(web):
 def time_pages(name, url):
     with closing(Database(url)) as database:
         database.reclaim()  # PostgreSQL vacuums a store in use by itself, and only then reads indexes alone.
-        web = client(database, datetime(*TODAY.timetuple()[:3], 23, tzinfo=UTC))
+        web = client(database, NOW)
         for label, address in addresses(web).items():
             took = []
             for _ in range(ROUNDS):
@@ -54,8 +65,33 @@ def time_pages(name, url):
             show(f"{name}: {label}", median(took), "ms", at_most=PATIENCE_MS)
 
 
+def time_a_strangers_values(folder, size=24_000):
+    """One sender's sessions, each with a value of its own, beside as many that are all alike."""
+
+    def costs(name, fields_of):
+        with closing(Database(f"sqlite:///{folder}/{name}.sqlite3")) as database:
+            year.fill(database, 100_000, TODAY, summaries_only=True)
+            ours = {"gameId": GAME_ID, "playerId": "stranger", "mode": "stage", "grade": 1}
+            for start in range(1, size, 1000):
+                take(database, *(envelope(**ours | fields_of(n)) for n in range(start, start + 1000)), at=NOW)
+            web = client(database, NOW)
+            jobs = {
+                "a commit": lambda: take(database, envelope(**ours), at=NOW),
+                "Overview": lambda: web.get("/").raise_for_status(),
+                "Stages": lambda: web.get("/stages").raise_for_status(),
+            }
+            return {label: median(repeat(job, number=1, repeat=ROUNDS)) for label, job in jobs.items()}
+
+    usual = costs("alike", lambda _: {})
+    for field, value_of in STRANGERS_VALUES.items():
+        for label, took in costs(field, lambda n, f=field, of=value_of: {f: of(n)}).items():
+            note = f"({1e3 * took:.1f} ms against {1e3 * usual[label]:.1f})"
+            show(f"{label}, after {size:,} values of {field}", took / usual[label], "x", at_most=3, note=note)
+
+
 def run():
     with scratch() as folder, running(find_postgresql()) as cluster:
         kept = Path(os.environ.get("STRATA_BENCH_KEEP") or folder)
         time_pages("SQLite", filled(f"sqlite:///{kept}/million.sqlite3"))
         time_pages("PostgreSQL", filled(cluster.new_database()))
+        time_a_strangers_values(folder)

@@ -117,7 +117,7 @@ def funnel(everything, scope, track, our_last_step, campaign_rules=()):
     for key in sorted(steps, key=lambda key: (key[0] != OURS, -games.count(key[0]), *key[:2], not key[2])):
         game, step, replaced = key
         of_game = [each for each in ever if each["gameId"] == game]
-        last = max(our_last_step if game == OURS else 0, *(each["step"] for each in of_game))
+        last = (game == OURS and our_last_step) or max(each["step"] for each in of_game)
         here = [each for each in sessions if (each["gameId"], each["step"], each["replaced"]) == key]
         names = {"gameId": game, "stage": step, "isReplaced": replaced}
         figures.append(names | _sessions_at(here) | _players_at(here, of_game, last, undated))

@@ -4,6 +4,7 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
+from strata_rules import campaign
 from strata_stats.reports.boards import hard_boards
 from strata_stats.reports.comparison import compare, period_before
 from strata_stats.reports.pipeline import pipeline
@@ -185,3 +186,12 @@ def test_the_campaign_is_followed_board_by_board(database):
     steps = funnel(database, Scope(), "campaign").stages
     assert [(each.stage, each.lost.count, each.lost.base) for each in steps] == [(1, 1, 2), (2, 1, 1)]
     assert funnel(database, Scope(), "ladder").stages == []
+
+
+@on_sqlite
+def test_made_up_boards_neither_lengthen_our_campaign_nor_fill_its_page(database):
+    last = len(campaign.BOARDS)
+    made_up = [each for place in range(last + 1, 300) for each in board(place, 1, 0)]
+    take(database, *board(last, 1, 0, playerId="finisher"), *made_up)
+    listed = funnel(database, Scope(game="strata-relay"), "campaign")
+    assert (listed.stages[0].players_gave_up, len(listed.stages), listed.is_cut_short) == (0, 100, True)

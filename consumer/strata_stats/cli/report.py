@@ -11,7 +11,7 @@ from strata_stats.bootstrap import Service
 from strata_stats.cli.console import json_option, tell
 from strata_stats.plain_text import duration, number, percent, printable
 from strata_stats.reports.report import Report, main_figures
-from strata_stats.reports.stages import MOST_STAGES, StageFigures
+from strata_stats.reports.stages import StageFigures
 from strata_stats.store.queries.scope import Scope
 
 _DATE = click.DateTime(["%Y-%m-%d"])
@@ -46,7 +46,8 @@ def report(
     scope = Scope(*dates, game or None, mode, app_version or None, rules)
     figures = main_figures(database, scope, times.now().date())
     if figures.stages_cut_short:
-        tell(f"Only the first {MOST_STAGES} stages are listed: use --game to see the others.")
+        listed = max(len(figures.stages), len(figures.campaign))
+        tell(f"Only the first {listed} stages are listed{'' if game else ': use --game to see the others'}.")
     if as_json:
         click.echo(figures.model_dump_json(ensure_ascii=True))
         return

@@ -25,7 +25,9 @@ from strata_stats.store.summaries import blocks
 from strata_stats.store.summaries.blocks import ABANDONED, WON, Array, Measures, Track
 from strata_stats.times import MS_PER_DAY
 
-MOST_STAGES = 500
+_MOST_STEPS = 500
+_MOST_OF_OUR_STEPS = 100
+"""Our game has fewer on any track, so any more are a stranger's invention."""
 
 _FOR_PROGRESS = ("player", "step", "outcome")
 _FOR_TALLIES = (*_FOR_PROGRESS, "duration_ms", "time_ms", "turns", "par", "hints", "undos")
@@ -65,7 +67,7 @@ class Funnel(Figures):
     stages: list[StageFigures]
     """Our game comes first, and then the most played."""
     is_cut_short: bool
-    """Whether there are more than the 500 that are listed. Filter by game to see the others."""
+    """Whether there are more than are listed."""
 
 
 def stages(database: Database, scope: Scope) -> Funnel:
@@ -80,7 +82,7 @@ def funnel(database: Database, scope: Scope, track: Track) -> Funnel:
         ranking = sorted(sessions, key=lambda game: (game != GAME_ID, -sessions[game], game))
         undated = scans.undated(connection, Scope(game=scope.game)).players
         progress = _Progress(scans.highest_player(connection), track)
-        tallies = _Tallies(ranking)
+        tallies = _Tallies(ranking, _MOST_OF_OUR_STEPS if scope.game == GAME_ID else _MOST_STEPS)
         wanted = (*_FOR_TALLIES, "rules") if track == "campaign" else _FOR_TALLIES
         for frame in scans.frames(connection, scope, track, wanted):
             progress.add(frame)
@@ -108,13 +110,17 @@ class _Progress:
 
     def __init__(self, highest_player: int, track: Track) -> None:
         self.furthest = np.zeros(highest_player + 1, np.int32)
-        # Of other games' ladders we know only the steps that someone has played.
-        self.last_step = {GAME_ID: _OUR_LAST_STEPS.get(track, 0)}
+        self._highest_steps: dict[str, int] = {}
+        self._our_last_step = _OUR_LAST_STEPS.get(track)
 
     def add(self, frame: Frame) -> None:
         player, step, outcome = (frame.measures[name] for name in _FOR_PROGRESS)
         np.maximum.at(self.furthest, player, 2 * step.astype(np.int32) + (outcome == WON))
-        self.last_step[frame.game_id] = max(self.last_step.get(frame.game_id, 0), int(step.max()))
+        self._highest_steps[frame.game_id] = max(self._highest_steps.get(frame.game_id, 0), int(step.max()))
+
+    def last_step(self, game_id: str) -> int:
+        """Of another game we know only the steps that someone has played."""
+        return (game_id == GAME_ID and self._our_last_step) or self._highest_steps[game_id]
 
 
 class _Tally:
@@ -161,7 +167,7 @@ class _Tally:
         losses[self.winners] = 0
         losers = np.flatnonzero(losses)
         after_loss = _count(progress.furthest[losers] == 2 * step.number)
-        is_last = step.number >= progress.last_step[game_id]
+        is_last = step.number >= progress.last_step(game_id)
         after_win = 0 if is_last else _count(progress.furthest[self.winners] == 2 * step.number + 1)
         started = len(self.winners) + len(losers)
         return StageFigures(
@@ -187,9 +193,10 @@ class _Tally:
 
 
 class _Tallies:
-    """A tally for each of the first `MOST_STAGES` steps."""
+    """A tally for each of the first steps, up to a limit."""
 
-    def __init__(self, ranking: list[str]) -> None:
+    def __init__(self, ranking: list[str], limit: int) -> None:
+        self._limit = limit
         self.by_step: dict[_Step, _Tally] = {}
         self.is_cut_short = False
         self._ranks = {game: rank for rank, game in enumerate(ranking)}
@@ -201,7 +208,7 @@ class _Tallies:
             if step > self._last_listed:
                 return
             self.by_step.setdefault(step, _Tally()).add(measures)
-            if len(self.by_step) > MOST_STAGES:
+            if len(self.by_step) > self._limit:
                 del self.by_step[max(self.by_step)]
                 self._last_listed, self.is_cut_short = max(self.by_step), True
 

@@ -107,10 +107,11 @@ def _view(
 
 
 def _view_of_one_game(view: Annotated[View, Depends(_view)]) -> View:
-    """The figures of two games do not add up to anything, so the default is the busiest."""
-    played = games(view.database, view.scope)
-    game = view.scope.game or next(iter(played), None)
-    return replace(view, scope=view.scope._replace(game=game), games=played)
+    """For a page. Two games' figures do not add up to anything, so the default is the busiest."""
+    played, scope = games(view.database, view.scope), view.scope
+    if times.to_day(view.today) in scope.days:  # On a chart, the days to come would look like a collapse.
+        scope = scope._replace(last=view.today)
+    return replace(view, scope=scope._replace(game=scope.game or next(iter(played), None)), games=played)
 
 
 def _first_day(database: Database) -> date | None:
