@@ -1,11 +1,17 @@
 """Hints, the solution and the walk-through, and what they cost."""
 
 import re
+from datetime import date
 
+import pytest
+
+from strata_game.play.hints import walk_through
 from strata_game.play.setups import Setup
 from strata_game.ui.drawing import Text
+from strata_game.ui.geometry import Box
+from strata_rules.grid import cells_in
 from strata_rules.notation import read_moves
-from tests.support.player import Player
+from tests.support.player import SIZES, Player
 from tests.support.sessions import bodies
 from tests.support.tour import ask, win
 
@@ -109,3 +115,50 @@ def test_any_help_unranks_a_daily_and_the_game_says_so_first(player):
     assert bodies(player.saves)[-1]["hints"] == 1
     player.key("escape", "d")
     assert (player.scene, "with help" in player.words) == ("Won", True)
+
+
+@pytest.mark.parametrize("flat", [False, True])
+def test_a_walk_through_draws_its_sums_shading_and_ghosts_and_reads_every_sentence_out(home, flat):
+    setup = Setup.for_day(date(2027, 1, 16))
+    player, heard, seen = Player(home, SIZES[2], setup), [], set()
+    player.game.change_settings(flat_view=flat)
+    player.key("s", "y")
+    while not player.view.board.won:
+        assert player.scene == "Watching"
+        picture, real = player.view.notes.picture, player.view.board
+        heard.append(player.app.outline().announcement)
+        assert len(heard[-1].split()) <= 20
+        for cell in cells_in(real.ground):
+            assert digit_on(player, cell) == (picture.supposed or real).need(cell)
+        assert ("dead end" in player.words) == (picture.is_dead_end and len(picture.terms) < 2)
+        seen |= {name for name in ("shaded", "ghosts", "is_dead_end") if getattr(picture, name)}
+        player.key("right")
+        player.wait(1)
+    assert seen == {"shaded", "ghosts", "is_dead_end"}
+    assert " ".join(heard) == " ".join(step.text for step in walk_through(setup))
+    assert player.session.moves == ()
+
+
+def test_a_hint_that_counts_writes_its_sum_on_the_board(home):
+    player = Player(home, SIZES[2], Setup.from_text("340AE-H1A0Z"))
+    while not player.view.notes.picture.terms:
+        ask(player, "h")
+        assert player.scene == "Playing"
+    terms = [player.view.board.need(cell) for cell in cells_in(player.view.notes.picture.focus)]
+    drawn = [command.words for command in player.view.draw() if isinstance(command, Text)]
+    [(added, total)] = [words.split(" = ") for words in drawn if " = " in words]
+    assert (sorted(map(int, added.split("+"))), int(total)) == (sorted(terms), sum(terms))
+    assert f"par leaves {sum(terms)}" in drawn
+
+
+def digit_on(player, cell):
+    """The large digit on the column's top, or 0 if it has none."""
+    view = player.view
+    step, top = (
+        view.projection.tile.step,
+        view.projection.top_of(view.notes.picture.supposed or view.board, cell),
+    )
+    large = [each for each in view.draw() if isinstance(each, Text) and each.size > 0.5 * step]
+    return sum(
+        int(each.words) for each in large if Box.around(top, step, step).holds((each.left, each.baseline))
+    )
