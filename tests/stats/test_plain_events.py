@@ -70,3 +70,12 @@ def test_a_plain_body_does_not_get_round_the_signing_secret(stats):
     text = f"{json.dumps(SIX)}\n{write_line(envelope(headers={'message_id': None}))}"
     assert "0 stored" in stats("import", "-", stdin=text, status=1, STRATA_SIGNING_SECRET="s").stdout
     assert {letter["kind"] for letter in stats.letters()} == {"signature"}
+
+
+def test_an_events_id_is_the_same_in_every_spelling_and_every_release(stats):
+    event = SIX | {"completedAt": "2027-01-02T10:00:00Z", "biome": "ice"}
+    respelt = event | {"completedAt": "2027-01-02T15:30:00.000+05:30", "turns": 6.0, "playerId": None}
+    for each in (event, respelt, event | {"biome": "sand"}):
+        stats("import", "-", stdin=json.dumps(each))
+    exported = stats("export").stdout.splitlines()[1:-1]
+    assert [json.loads(line)["headers"]["message_id"][:8] for line in exported] == ["f42a2d5e", "6d813987"]

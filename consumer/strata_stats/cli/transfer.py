@@ -1,5 +1,6 @@
 """The commands that move data in and out."""
 
+import gc
 import io
 import sys
 import tempfile
@@ -27,6 +28,7 @@ from strata_stats.maintenance.records import Erasure, Record
 from strata_stats.plain_text import printable
 from strata_stats.store.engine.database import Database
 
+_OBJECTS_IN_A_BATCH = 300_000
 _SQLITE_HEADER = b"SQLite format 3\0"
 
 
@@ -38,6 +40,7 @@ def import_(service: Service, file: IO[bytes]) -> None:
 
     An event is a plain body, or an envelope as `strata-relay events --json` prints it.
     """
+    gc.set_threshold(_OBJECTS_IN_A_BATCH)  # A collection in the middle of a batch would find nothing to free.
     values = _values_in(file)
     if (first := next(values, None)) is None:
         raise StatsError("The file is empty. If it should be an export, then that export failed.")

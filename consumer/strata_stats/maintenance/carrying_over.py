@@ -7,8 +7,8 @@ from strata_events.json_values import JsonValue
 from strata_stats import times
 from strata_stats.errors import StatsError
 from strata_stats.maintenance.completeness import Completeness
-from strata_stats.maintenance.lines import LineReader, envelope_fields, record_kind_of
-from strata_stats.maintenance.records import KINDS, Record
+from strata_stats.maintenance.lines import LineReader, envelope_fields, type_of
+from strata_stats.maintenance.records import ERASURE_IN_EVERY_GAME, KINDS, Record
 from strata_stats.store.engine.database import Database
 
 CARRIED_OVER = [kind for kind in KINDS if kind.is_carried_over]
@@ -25,13 +25,14 @@ def decisions_in_export(values: Iterable[JsonValue], signer: Signer | None) -> t
     Raises `StatsError` if the file is no export at all.
     """
     completeness, reader, now = Completeness(), LineReader(signer), times.now()
+    types = [ERASURE_IN_EVERY_GAME, *(kind.type_name for kind in CARRIED_OVER)]
     found, problems = [], []
     for value in values:
         if line := envelope_fields(value):
             completeness.follow(line)
-        if value.problem or record_kind_of(line) in CARRIED_OVER:
+        if value.problem or type_of(line) in types:
             try:
-                if isinstance(record := reader.read(value, now), Record):
+                if isinstance(record := reader.read(value, line, now), Record):
                     found.append(record)
             except DecodingError as error:
                 problems.append(f"line {value.line}: {error.problem}")

@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeAlias
 
 from strata_events import Envelope, write_line
 from strata_events.contract import SessionCompleted
+from strata_stats.maintenance.lines import type_of
 from strata_stats.maintenance.records import Pruned
 
 Part: TypeAlias = Literal["sessions", "prunedSessions", "deadLetters", "otherRecords"]
@@ -48,8 +49,7 @@ class Completeness:
 
     def follow(self, line: dict[str, Any]) -> bool:
         """Take note of an envelope's line, and say whether it only starts or ends an export."""
-        kind = headers.get("type") if isinstance(headers := line.get("headers"), dict) else None
-        if "deadLetter" in line or kind not in (_START, _END):
+        if (kind := type_of(line)) not in (_START, _END):
             if self.is_inside_export:
                 self._seen[_part_of(line, kind)] += 1
             elif "receivedAt" in line and "reason" not in line:  # With a reason, it is a mended letter.

@@ -11,7 +11,7 @@ from strata_events import DecodingError, Envelope, Signer
 from strata_events.json_values import JsonValue
 from strata_stats import times
 from strata_stats.ingest.commit import Status, commit
-from strata_stats.ingest.examine import Accepted, Arrival
+from strata_stats.ingest.examine import Arrival
 from strata_stats.maintenance.completeness import Completeness
 from strata_stats.maintenance.lines import LineReader, envelope_fields
 from strata_stats.maintenance.records import KINDS, Pruned, Record
@@ -70,7 +70,7 @@ class Import:
             batch.results.append(LineResult(value.line, "withheld"))
             return
         try:
-            content = self._reader.read(value, batch.now)
+            content = self._reader.read(value, line, batch.now)
         except DecodingError as error:
             # The stump of a line is no message, and would outlast the import of a whole copy.
             if value.problem and (self.completeness.is_inside_export or not value.text):
@@ -78,7 +78,7 @@ class Import:
                 return
             body = value.text.encode(errors="surrogateescape")
             content = DeadLetter(Envelope(body, {}), batch.now, str(error), UNREADABLE_LINE, "file")
-        if isinstance(content, Accepted | DeadLetter):
+        if isinstance(content, Arrival):
             batch.arrivals.append((value.line, "deadLetter" in line, content))
         elif isinstance(content, Pruned):
             batch.pruned.append((value.line, content))

@@ -89,9 +89,10 @@ def envelope_fields(value: JsonValue) -> dict[str, Any]:
     return value.parsed if is_envelope(value.parsed) else {}
 
 
-def record_kind_of(line: dict[str, Any]) -> type[Record | Pruned] | None:
-    is_message = isinstance(headers := line.get("headers"), dict) and "deadLetter" not in line
-    return _MODELS.get(str(headers.get("type"))) if is_message and headers else None
+def type_of(line: dict[str, Any]) -> object:
+    """A dead letter has none, whatever its sender claimed."""
+    headers = line.get("headers")
+    return headers.get("type") if isinstance(headers, dict) and "deadLetter" not in line else None
 
 
 class LineReader:
@@ -101,21 +102,20 @@ class LineReader:
         self._signer = signer
         self._copies = Counter[bytes]()
 
-    def read(self, value: JsonValue, now: datetime) -> Content:
-        """Raises `DecodingError` if the value is no message."""
+    def read(self, value: JsonValue, line: dict[str, Any], now: datetime) -> Content:
+        """`line` holds the value's `envelope_fields`. Raises `DecodingError` if it is no message."""
         if value.problem:
             raise DecodingError("not-json", f"Not JSON ({value.problem})")
         if not isinstance(value.parsed, dict):
             raise DecodingError("not-envelope", "This is not an event, which is a JSON object")
-        line = envelope_fields(value)
         envelope = read_envelope(line) if line else Envelope(value.text.encode(errors="surrogateescape"), {})
-        received_at = _received_at(line, now)
+        received_at = _received_at(line, now) if "receivedAt" in line else now
         try:
             if "deadLetter" in line:  # It stays dead until someone retries it.
                 return _read_letter(line, envelope, received_at)
-            if model := record_kind_of(line):
+            if model := _MODELS.get(kind := str(envelope.headers.get("type"))):
                 body = (self._signer.verify(envelope) if self._signer else envelope).body
-                is_bare_hash = envelope.headers["type"] == ERASURE_IN_EVERY_GAME
+                is_bare_hash = kind == ERASURE_IN_EVERY_GAME
                 return model.model_validate_json(b'{"playerHash":%b}' % body if is_bare_hash else body)
         except ValidationError as error:
             field = ".".join(map(str, error.errors()[0]["loc"])) or "The body"
@@ -138,13 +138,25 @@ class LineReader:
         """It comes from the fields, so that importing an event again, however it is spelt, adds nothing."""
         fields = None
         with suppress(DecodingError):
-            body = json.dumps(fields := read_json(body), sort_keys=True).encode()
+            if isinstance(fields := read_json(body), dict):
+                plain = {name: _plain(value) for name, value in fields.items() if value is not None}
+                body = json.dumps(plain, sort_keys=True).encode()
         digest = hashlib.sha256(body).digest()
         # Two games can be alike in every field, and only a sessionId says that they are one.
         if isinstance(fields, dict) and not fields.get("sessionId"):
             self._copies[digest] += 1
             digest = hashlib.sha256(b"%b %d" % (digest, self._copies[digest])).digest()
         return str(UUID(bytes=digest[:16]))
+
+
+def _plain(value: object) -> object:
+    """One spelling for each whole number and each moment."""
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    with suppress(ValueError):
+        if isinstance(moment := read_instant(value), datetime):
+            return moment.astimezone(UTC).isoformat()
+    return value
 
 
 def _as_once_accepted(arrival: Arrival) -> Arrival:
@@ -171,7 +183,7 @@ def _read_letter(line: dict[str, Any], envelope: Envelope, received_at: datetime
 
 def _received_at(line: dict[str, Any], now: datetime) -> datetime:
     try:
-        claimed = read_instant(line.get("receivedAt"))
+        claimed = read_instant(line["receivedAt"])
     except ValueError as error:
         raise DecodingError("not-envelope", f"receivedAt {error}") from None
     return min(now, claimed.astimezone(UTC)) if isinstance(claimed, datetime) else now
