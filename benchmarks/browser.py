@@ -168,10 +168,23 @@ def frames(visitor, name):
     visitor.sees("Stage 5")
     gap = page.evaluate("longestGap")
     show(f"{name}: longest pause of the page in eleven deals of stage 5", gap, "ms", at_most=100)
+    gap = longest_pause_in_endless(visitor)
+    show(f"{name}: longest pause of the page in eleven deals of grade 5", gap, "ms", at_most=50)
     page.wait_for_timeout(500)
     show(
         f"{name}: paints of an idle board in three seconds", len(paints_after(lambda: None, 3000)), at_most=0
     )
+
+
+def longest_pause_in_endless(visitor):
+    """Each deal is left to finish, because the next key would cancel it."""
+    visitor.key("Escape", "Escape", "n")
+    visitor.page.evaluate(LONGEST_GAP)
+    for key in "5" + 10 * "n":
+        visitor.key(key)
+        visitor.page.wait_for_timeout(2500)
+    visitor.sees("Grade 5")
+    return visitor.page.evaluate("longestGap")
 
 
 def long_history(visitor, folder):

@@ -45,7 +45,7 @@ def run():
             "solve 13000-001AX",
             f"explain {campaign.BOARDS[-1].code}",
             "simulate",
-            "simulate --rules 2",
+            "simulate --rules 3 --boards 20",
         ):
             timed(f"strata-relay {line}", folder)
         for sessions in (1, 10_000):

@@ -15,7 +15,7 @@ from strata_events.contract import SessionCompleted
 from strata_rules import campaign
 from strata_rules.notation import name_cells
 from strata_rules.pulse import pulse
-from strata_rules.rulesets import CLASSIC, REASONED, SEED_COUNT, read_code
+from strata_rules.rulesets import CLASSIC, GRADED, SEED_COUNT, read_code
 from strata_rules.solving import bots
 from tests.support.messages import envelope
 
@@ -51,7 +51,7 @@ def todays_result(chance):
         number, puzzle = chance.choice(campaign_puzzles())
         place = {"campaignBoard": number}
     else:
-        puzzle = REASONED.build(grade := chance.randint(1, 5), chance.randrange(SEED_COUNT))
+        puzzle = GRADED.build(grade := chance.randint(1, 5), chance.randrange(SEED_COUNT))
         place = {"grade": grade}
     moves, board = [], puzzle.board
     for cell in puzzle.witness:

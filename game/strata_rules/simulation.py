@@ -13,6 +13,7 @@ from strata_rules.solving.bots import BOTS, play
 class Score(NamedTuple):
     runs: int
     wins: int
+    wins_at_par: int
     pulses_over_par: int
     """Summed over the wins."""
 
@@ -30,10 +31,12 @@ def groups(rules: Ruleset, boards: int, seed: int) -> dict[str, Iterator[Deal]]:
 
 
 def score_bots(boards: Iterable[Deal], seed: int) -> dict[str, Score]:
-    scores = dict.fromkeys(BOTS, Score(0, 0, 0))
+    scores = dict.fromkeys(BOTS, Score(0, 0, 0, 0))
     for number, dealt in enumerate(boards):
         for name, bot in BOTS.items():
             moves, end = play(bot, dealt.puzzle.board, seed + number)
-            runs, wins, over = scores[name]
-            scores[name] = Score(runs + 1, wins + end.won, over + (len(moves) - dealt.par) * end.won)
+            (runs, wins, at_par, over), extra = scores[name], len(moves) - dealt.par
+            scores[name] = Score(
+                runs + 1, wins + end.won, at_par + (end.won and not extra), over + extra * end.won
+            )
     return scores

@@ -83,17 +83,22 @@ def simulate(rules: int, boards: int, seed: int, as_json: bool) -> None:
     for group, deals in groups.items():
         with progress_bar(group.ljust(width), boards, deals) as bar:
             table[group] = {
-                bot: {"runs": runs, "winRate": wins / runs, "overPar": over / wins if wins else None}
-                for bot, (runs, wins, over) in simulation.score_bots(bar, seed).items()
+                bot: {
+                    "runs": runs,
+                    "winRate": wins / runs,
+                    "parRate": at_par / runs,
+                    "overPar": over / wins if wins else None,
+                }
+                for bot, (runs, wins, at_par, over) in simulation.score_bots(bar, seed).items()
             }
     if as_json:
         click.echo(json.dumps(table))
         return
-    click.echo(" " * width + "".join(f"{bot:>16}" for bot in next(iter(table.values()))))
+    click.echo(" " * width + "".join(f"{bot:>12}" for bot in next(iter(table.values()))))
     for group, scores in table.items():
-        cells = (f"{score['winRate']:.1%} (+{score['overPar'] or 0:.1f})" for score in scores.values())
-        click.echo(group.ljust(width) + "".join(f"{cell:>16}" for cell in cells))
-    tell("Each cell is a simulated player's win rate, and its mean pulses over par when it wins.")
+        cells = (f"{score['winRate']:.0%} ({score['parRate']:.0%})" for score in scores.values())
+        click.echo(group.ljust(width) + "".join(f"{cell:>12}" for cell in cells))
+    tell("Each cell is a simulated player's share of games won, and in brackets its share won at par.")
 
 
 COMMANDS = (solve, explain, simulate)

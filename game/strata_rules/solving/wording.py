@@ -219,7 +219,8 @@ def _dead_end(known: Knowledge, dead_end: DeadEnd, shown: Picture) -> Card:
         return Card(f"But then no pulse would be left that could make {names} resonant.", picture)
     picture = _counting(picture, known, cells)._replace(shaded=about.shaded)
     cost, left = _pulses(sum(picture.terms)), _NUMBERS[known.board.pulses_left]
-    return Card(f"But then {_names(cells)} would need {cost}, and par would leave {left}.", picture)
+    in_all = " in all" * (cells.bit_count() > 1)
+    return Card(f"But then {_names(cells)} would need {cost}{in_all}, and par would leave {left}.", picture)
 
 
 def _state(known: Knowledge, cell: Bitboard) -> str:
