@@ -206,11 +206,12 @@ def _consequence(deduction: Deduction) -> str:
 def _dead_end(known: Knowledge, dead_end: DeadEnd, shown: Picture) -> Card:
     kind, cells = dead_end
     picture, names = shown._replace(focus=cells, shaded=0, is_dead_end=True), _names(cells, "or")
+    if kind == "spent" and known.board.pulses_left:
+        return Card("But that is more than par allows.", picture)
     if kind == "spent":
-        short = (
-            "that is more than par allows" if known.board.pulses_left else "par would be spent with no link"
-        )
-        return Card(f"But {short}.", picture)
+        dark = known.board.goals & ~known.board.charged
+        text = f"But then par would be spent before the charge reached {_names(dark, 'or')}."
+        return Card(text, picture._replace(focus=dark))
     if kind == "cut off":
         return Card(f"But then the charge would have no way to {names}.", picture)
     about = _about(known, cells)

@@ -17,6 +17,7 @@ from strata_game.ui.drawing import (
     Shape,
     Sprite,
     Stamp,
+    Text,
     centred,
     filled,
 )
@@ -57,12 +58,12 @@ def name_tag(tile: Tile, top: Point, name: str, colour: Colour) -> Iterator[Comm
     return _tag(tile, place, name, colour, theme.NIGHT)
 
 
-def banner(tile: Tile, end: Point, side: int, words: str, colour: Colour) -> Iterator[Command]:
-    """A few words that reach from this end to the right if `side` is 1, or to the left if it is -1."""
-    size = max(1.2 * tile.smallest_type, (0.3 if tile.flat else 0.4) * tile.step)
-    centre = end[0] + side * (terrain.width_of(words) + 1) * size / 2, end[1]
-    yield filled(Box.around(centre, (terrain.width_of(words) + 1) * size, 1.4 * size), colour, 0.4 * size)
-    yield terrain.caption(words, centre, size, theme.NIGHT)
+def banner(tile: Tile, end: Point, side: int, words: str, width: float, colour: Colour) -> Iterator[Command]:
+    """The words reach right from this end, or left if `side` is -1. Their width is in type sizes."""
+    size = round(max(1.2 * tile.smallest_type, (0.3 if tile.flat else 0.36) * tile.step))
+    box = Box.around((end[0] + side * (width + 1) * size / 2, end[1]), (width + 1) * size, 1.4 * size)
+    yield filled(box, colour, 0.4 * size)
+    yield Text(words, round(box.left + size / 2), round(end[1] + 0.35 * size), size, theme.NIGHT)
 
 
 def preview(tile: Tile, top: Point, kind: Kind) -> Iterator[Command]:
@@ -185,5 +186,5 @@ def _offset(tile: Tile, top: Point, flat: Point, isometric: Point) -> Point:
 
 def _tag(tile: Tile, centre: Point, words: str, face: Colour, ink: Colour) -> Iterator[Command]:
     size = max(tile.smallest_type, 0.27 * tile.step)
-    yield filled(Box.around(centre, (terrain.width_of(words) + 0.6) * size, 1.25 * size), face, 0.5 * size)
+    yield filled(Box.around(centre, (terrain.rough_width(words) + 0.7) * size, 1.25 * size), face, 0.5 * size)
     yield terrain.caption(words, centre, size, ink)

@@ -1,7 +1,7 @@
 """What the player, a hint or a walk-through has marked on the board, and how it is drawn."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from strata_game.ui import theme
@@ -52,8 +52,8 @@ class Notes(NamedTuple):
             return "dead end" if picture.is_dead_end else "what if?", par
         return f"needs {picture.terms[0]}" if picture.terms else "", par
 
-    def draw(self, board: Board, projection: Projection, tops: Sequence[Point]) -> Iterator[Command]:
-        picture, tile = self.picture, projection.tile
+    def draw(self, board: Board, tile: Tile, tops: Sequence[Point]) -> Iterator[Command]:
+        picture = self.picture
         for cell in cells_in(picture.focus | self.pointed):
             thickness = POINTED if self.pointed >> cell & 1 else LIT
             yield centred(markers.outline(tile, self.colour, thickness), tops[cell])
@@ -69,9 +69,12 @@ class Notes(NamedTuple):
             yield from markers.preview(tile, tops[cell], _KIND_BY_NEED[need])
         for cell in cells_in(self.named):
             yield from markers.name_tag(tile, tops[cell], CELL_NAMES[cell], self.colour)
+
+    def draw_banners(self, projection: Projection, text_width: Callable[[str], float]) -> Iterator[Command]:
         for words, end, side in zip(self.banners, projection.corners(), (1, -1), strict=True):
             if words:
-                yield from markers.banner(tile, end, side, words, self.colour if side > 0 else theme.GOLD)
+                colour = self.colour if side > 0 else theme.GOLD
+                yield from markers.banner(projection.tile, end, side, words, text_width(words), colour)
 
     def _draw_route(self, board: Board, tile: Tile, tops: Sequence[Point]) -> Iterator[Command]:
         link, avoided = self.picture.link, self.picture.avoided

@@ -17,7 +17,6 @@ from strata_rules.grid import Cell
 _TALLEST = 10
 _BOLT = (0.09, -0.3), (-0.17, 0.05), (-0.02, 0.05), (-0.09, 0.3), (0.17, -0.06), (0.02, -0.06)
 _DOTTED_EDGE = [(u / 3.5, v / 3.5) for u in range(-3, 4) for v in range(-3, 4) if 3 in (abs(u), abs(v))]
-_WIDTHS = dict.fromkeys(" filrt", 0.32) | dict.fromkeys("mw", 0.84)
 _GEM_ASIDE, _MARK_ASIDE = -0.24, 0.2
 """In steps. A beacon's gem and its digit stand side by side, well inside its top."""
 
@@ -88,13 +87,13 @@ def need(kind: Kind, centre: Point, size: float) -> Iterator[Text]:
 
 
 def caption(words: str, centre: Point, size: float, colour: Colour) -> Text:
-    left = centre[0] - width_of(words) * size / 2
+    left = centre[0] - rough_width(words) * size / 2
     return Text(words, round(left), round(centre[1] + 0.35 * size), max(1, round(size)), colour)
 
 
-def width_of(words: str) -> float:
-    """In type sizes. It is exact for digits in the bold sans-serif of every platform, and near for words."""
-    return sum(_WIDTHS.get(character, 0.56) for character in words)
+def rough_width(words: str) -> float:
+    """In type sizes. It is near enough to centre a digit or a column's name in any platform's font."""
+    return 0.56 * len(words)
 
 
 def mark(kind: Kind, centre: Point, unit: float) -> list[Shape]:

@@ -1,7 +1,7 @@
 """One board on screen, with everything that is marked on it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from strata_game.ui import theme
 from strata_game.ui.board import markers, terrain
@@ -25,6 +25,7 @@ class BoardView:
         self.board, self._labelled = board, labelled
         self.box = Box(0, 0, 1, 1)
         self.smallest_type = 11.0
+        self.text_width: Callable[[str], float] = terrain.rough_width
         self.flat = False
         self.notes = Notes()
         self.cursor: Cell | None = None
@@ -93,7 +94,8 @@ class BoardView:
         yield from self._draw_link(projection, tops, now)
         if self.cursor is not None and not board.won:
             yield centred(markers.cursor(tile), tops[self.cursor])
-        yield from notes.draw(board, projection, tops)
+        yield from notes.draw(board, tile, tops)
+        yield from notes.draw_banners(projection, self.text_width)
         yield from self._draw_preview(tile, tops)
         yield from self._draw_debris(tile.step, tops, now)
         yield from self._draw_labels(projection)

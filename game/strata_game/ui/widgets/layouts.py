@@ -110,6 +110,7 @@ def around_board(page: Page, view: BoardView, above: float, below: float) -> Pan
         panels = Panels(top, board.cut_bottom(min(below, 0.62 * board.height), gap=4))
         board = board.inset(-8)
     view.box, view.smallest_type = page.pixels(board), 11 * page.scale
+    view.text_width = page.text_width
     return panels
 
 
