@@ -207,6 +207,7 @@ class Navigator:
                 *further, following = self._ahead
                 self._follow(following)
                 self._ahead = further
+                self.scene.refresh()
             case Go.HOME:
                 self.put_down()
                 self._set_scenes(Home(self._game, self._platform))

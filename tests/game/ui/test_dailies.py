@@ -8,7 +8,7 @@ from functools import partial
 import pytest
 
 from strata_game.play.setups import Setup
-from strata_game.ui.events import LinkOpened, Typed
+from strata_game.ui.events import LinkOpened, Typed, WentForward
 from strata_rules.rulesets import daily_rules
 from tests.support.player import Player
 from tests.support.sessions import NOON
@@ -45,6 +45,15 @@ def test_the_week_opens_a_day_at_a_time_and_the_new_rules_begin_on_its_monday(pl
     assert [each.enabled for each in player.app.outline().controls[:7]] == [True] + [False] * 6
     player.key("enter")
     assert player.session.setup.puzzle.rules == 2
+
+
+def test_a_list_that_forward_opens_again_knows_of_midnight(player):
+    player.key("escape", "a", "escape")
+    player.date += timedelta(hours=12)
+    player.wait(1)
+    player.app.handle(WentForward())
+    player.key("enter")
+    assert player.session.setup.daily_date == TOMORROW
 
 
 def test_a_link_opens_a_daily_and_a_bad_one_says_why(winner):

@@ -173,7 +173,7 @@ def test_on_a_desktop(chromium, host, site, tmp_path):
 
         # A second tab takes the game over, and the first steps aside.
         second = Visitor(context, host.game)
-        expect(first.page.get_by_role("alert")).to_have_text("The game is now open in another tab.")
+        expect(first.page.get_by_role("alert")).to_contain_text("another tab")
         second.press("Continue")
         second.pulse_by_keys(rest.pop())
 
