@@ -97,7 +97,7 @@ class Sessions:
         """Add a session as its raw row, and its actions as their positions, ids, texts and times."""
         places = ", ".join(f":{column}" for column in row)
         number = self._db.execute(f"INSERT INTO sessions ({', '.join(row)}) VALUES ({places})", row).lastrowid
-        # A number is used again if its row was lost, and must not inherit that row's log.
+        # SQLite reuses the number of a row that damage took, and that row's log may still be there.
         self._db.execute("DELETE FROM actions WHERE session = ?", (number,))
         self._db.executemany("INSERT INTO actions VALUES (?, ?, ?, ?, ?)", [(number, *each) for each in log])
 

@@ -52,7 +52,7 @@ class App:
         self._toast, self._toast_until = "", math.inf
         self._counted_to, self._frames_dealing = platform.now(), 0
         self._is_visible = self._is_stale = True
-        # Keys are shown on the buttons to those who seem to have a keyboard.
+        # A large screen probably has a keyboard, so its buttons start out showing their keys.
         self._show_keys = min(screen.width, screen.height) / screen.ratio >= 500
         self._was_moving = self._has_drawn = False
         self._today = game.today
@@ -93,7 +93,7 @@ class App:
                 self._invalidate()
             case Shown(visible):
                 self._is_visible = visible
-                # A device that sleeps stops the clock by which scenes wake, and may never wake the game.
+                # The date may have changed while the game was hidden, and a hidden game may be killed.
                 self._do(self._refresh if visible else self._save_clock)
             case Message(text, warning=True):
                 self._do(lambda: Notice(self._game, self._platform, text))

@@ -60,7 +60,7 @@ class LiveSession:
         if not self.session.hint_step:
             return ()
         self._hints = self._hints or hint_for(self.session)
-        # A saved step may come from a release with longer hints, and must not reach the move for nothing.
+        # A step that an earlier release saved may lie past the reasons, where it would show the move unasked.
         allowed = sum(self.session.shown or not shows_move(hint) for hint in self._hints)
         return self._hints[min(self.session.hint_step, allowed) - 1 :]
 

@@ -222,7 +222,7 @@ class Navigator:
         *beneath, closed = self.scenes
         ahead = [] if isinstance(closed, Notice) else [*self._ahead, closed]
         if self.live and beneath == self._lists:
-            # What was open over the board spoke of it as it stood then, so only the board can return.
+            # The scenes that were open over this board hold its old state, so Forward stops at the board.
             ahead = [Reopen(self.live.session.id)]
             self.put_down()
         self._set_scenes(*beneath)

@@ -30,7 +30,7 @@ const handlers = {
   frameDone(delay, isDealing, running) {
     isAwaitingFrame = false;
     clock.follow(running);
-    // Until the game has heard of a Back or a Forward, following it would undo that step.
+    // The game may not have heard of a Back or a Forward yet, and its old depth would undo that step.
     if (!hasNews) navigation.follow(described.depth, described.place);
     if (!isPlayable && !isDealing) becomePlayable();
     outline.setBusy(hasNews || isDealing);

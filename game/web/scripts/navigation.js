@@ -8,7 +8,7 @@ let wanted = 0; // How many times Back should stay in the game.
 
 const link = () => (/^#(board|daily)=/i.test(location.hash) ? location.hash : "");
 
-// Once the game has had a link, it leaves the address, so that a reload does not start the board again.
+// This also takes any link out of the address, so that a reload does not open the link again.
 function stamp() {
   history.replaceState({ depth, place: place.slice(0, depth) }, "", location.pathname + location.search);
 }

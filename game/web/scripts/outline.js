@@ -39,7 +39,7 @@ export function show(outline, ratio) {
   }
 }
 
-// While the game has not heard everything, taking its text and focus would undo what the player just did.
+// The game's text and focus are out of date while it has input to handle, so they are applied only after.
 export function setBusy(isBusy) {
   controls.ariaBusy = isBusy;
   if (isBusy) return;

@@ -29,7 +29,7 @@ function transact(database, work) {
 
 const problemOf = (error) => (error?.name === "QuotaExceededError" ? "full" : "denied");
 
-// Safari has three ways to part a player from their save, and none can be detected until it has happened.
+// No API says that Safari will lose a save, so the risk is judged from where the game is running.
 export function riskToSave() {
   if (!("GestureEvent" in window)) return ""; // Only Safari's engine has this, and every browser on iOS uses it.
   if (navigator.standalone) return "installed";

@@ -28,8 +28,8 @@ def open_window(game: Game, first: Setup | Session | None) -> None:
         desktop = Desktop(game.saves.folder)
         window = Window(game, desktop, first)
         window.draw()
-        # Everything that can wait has waited for that first frame.
-        sys.setswitchinterval(0.0002)  # Or each step of a frame would wait 5 ms behind another thread.
+        # The rest is set up after the first frame, so that the window appears sooner.
+        sys.setswitchinterval(0.0002)  # The default lets a background thread hold up each step of a frame.
         if game.settings.sound:
             desktop.speaker.open()
         threading.Thread(target=desktop.speaker.synthesise, daemon=True).start()
@@ -86,9 +86,8 @@ class Window:
 
 def _open_display() -> None:
     if sys.platform == "linux" and not os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY"}:
-        os.environ.setdefault(
-            "SDL_VIDEODRIVER", "kmsdrm"
-        )  # Only the console is left, and Wayland would grumble.
+        # Only the console can show a window here, and trying Wayland first would print an error.
+        os.environ.setdefault("SDL_VIDEODRIVER", "kmsdrm")
     try:
         pygame.display.init()
         # With no display, SDL falls back on a driver that shows nothing.

@@ -37,7 +37,7 @@ class Playing(Scene):
         live, left = self.live, self.live.session.board.pulses_left
         words, colour = (self._remark, theme.GOLD) if self._remark else commentary.comment(live)
         self._mark_up_board()
-        # The opening's room is kept, so that the board does not move under a finger when it goes.
+        # Room is kept for the opening words, so that the board does not move under a finger when they go.
         message_height = max(layouts.message_height(page, each) for each in (words, commentary.opening(live)))
         has_cycle = self._has_room_for_cycle(page, message_height)
         below = (2 if page.wide else 1) * (BUTTON_HEIGHT + 6) + message_height
@@ -168,7 +168,7 @@ class Playing(Scene):
         ]
         others = self.other_buttons()
         if not self._setup.uses("tools"):
-            # The first boards need only Undo, and perhaps Hint, so the rest have their keys alone.
+            # The first boards show only Undo and Hint. The other tools still answer to their keys.
             tools, page.shortcuts = tools[0:3:2], [tools[1], *tools[3:]]
         if page.wide:
             page.row(box.cut_bottom(BUTTON_HEIGHT, gap=6), others)
