@@ -51,7 +51,7 @@ class Consumer:
         self._waiting: deque[Loan] = deque()
         self._outcomes: list[Outcome] = []
         self._outage: Outage | None = None
-        self._is_closed = False
+        self._is_reserved = False
         """Whether no more handling may begin, because one message needs the worker to itself."""
         self._turn_ends = self._idle_since = 0.0
         self.has_worked = False
@@ -79,7 +79,7 @@ class Consumer:
             self._runner.check()
             await self._settle()
         except BaseException as error:
-            self._is_closed = True
+            self._is_reserved = True
             self._waiting.clear()
             await self._runner.cancel(
                 _SECONDS_TO_FINISH_AFTER_A_FAILURE if isinstance(error, Exception) else 0
@@ -101,7 +101,7 @@ class Consumer:
             wait = POLL_SECONDS if is_idle else _TURN_SECONDS * 2
 
         # With tasks at work, the next messages are fetched before they are needed.
-        wants_more = untried <= (self._prefetch.size // 2 if runner.busy else 0) and not self._is_closed
+        wants_more = untried <= (self._prefetch.size // 2 if runner.busy else 0)
         if wants_more:
             if self._outage and self._has_own_queues and not untried:
                 await runner.blocking(self._receiver.extend, self._prefetch.size)
@@ -127,7 +127,7 @@ class Consumer:
 
     def _free_slots(self) -> int:
         """How many more tasks would find something to do."""
-        if self._is_closed or not self._waiting:
+        if self._is_reserved or not self._waiting:
             return 0
         free = self._concurrency - self._runner.busy
         if outage := self._outage:
@@ -142,7 +142,7 @@ class Consumer:
         if not (slots := self._free_slots()):
             return
         if self._outage or self._must_be_alone(self._waiting[0]):
-            self._is_closed = True
+            self._is_reserved = True
             await self._runner.start(self._work_alone())
         else:
             for _ in range(slots):
@@ -160,7 +160,7 @@ class Consumer:
 
     async def _work_alone(self) -> None:
         await (self._test_outage(self._outage) if self._outage else self._try_suspect())
-        self._is_closed = False
+        self._is_reserved = False
 
     def _next_loans(self) -> list[Loan]:
         """The oldest message, with all that can share its batch."""

@@ -61,17 +61,19 @@ class _Connection(Connection, Database):
 
     @asynccontextmanager
     async def transaction(self, is_async: bool) -> AsyncIterator[Connection]:
-        db = self.native
+        db, driver = self.native, None
         try:
             # Inside `atomic`, Django itself refuses to commit.
             with transaction.atomic(self._alias, durable=True):
+                driver = db.connection
                 yield self
                 if db.needs_rollback or db.closed_in_transaction:
                     raise rolled_back()
                 if self.dialect is not SQLITE:
-                    check_libpq_status(db.connection.info.transaction_status)
+                    check_libpq_status(driver.info.transaction_status)
         except Exception as error:
-            if db.connection is not None and db.is_usable():
+            # After a failed rollback, Django has replaced the connection already.
+            if driver is not None and driver is db.connection and db.is_usable():
                 raise
             db.close()
             raise StorageError(f"The connection to the database was lost ({error}).") from error
