@@ -2,7 +2,7 @@ import os
 import shutil
 import sqlite3
 import subprocess
-from contextlib import closing
+from contextlib import closing, suppress
 
 import amqp
 import psycopg
@@ -52,6 +52,11 @@ class Route:
         )
         self.call("queue_bind", f"{self.exchange}.{name}", self.exchange, key)
         return f"{self.exchange}.{name}"
+
+    def consumers_of(self, queue):
+        with suppress(amqp.NotFound):
+            return self.call("queue_declare", queue, passive=True).consumer_count
+        return 0
 
     def drain(self, queue=None):
         with self.broker.connect() as connection:

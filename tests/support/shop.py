@@ -5,6 +5,9 @@ from contextlib import contextmanager
 
 from strata_events import Message, Observer, encode
 
+DSN = "amqp://broker.example/%2f/shop"
+"""For tests on the broker in memory, which stands in for every address."""
+
 
 class OldOrder(Message, type="order.placed.v1"):
     pence: int

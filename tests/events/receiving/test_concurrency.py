@@ -1,0 +1,126 @@
+"""Many messages at once, each by itself."""
+
+import asyncio
+import threading
+
+import pytest
+
+from strata_events import Sender, Worker
+from strata_events.receiving.prefetch import Prefetch
+from strata_events.testing import StubBroker
+from tests.support.shop import DSN, Invoice, Order
+
+
+def test_by_default_plain_handlers_run_in_order_in_the_callers_thread_with_no_loop(shop):
+    def handle(order: Order):
+        assert threading.current_thread() is threading.main_thread()
+        return asyncio.run(asyncio.sleep(0, Invoice(number=order.number)))
+
+    assert shop.run(shop.worker(handle), *range(30)) == list(range(30))
+
+
+def test_async_handlers_run_as_many_at_once_as_asked_and_by_default_in_order(shop):
+    async def handle(order: Order):
+        running.append(order)
+        most.append(len(running))
+        for _ in range(order.number % 3 + 5):
+            await asyncio.sleep(0)
+        running.remove(order)
+        return Invoice(number=order.number)
+
+    running, most = [], []
+    assert (shop.run(shop.worker(handle), *range(20)), max(most)) == (list(range(20)), 1)
+    assert (sorted(shop.run(shop.worker(handle, concurrency=5), *range(20))), max(most)) == (
+        list(range(20)),
+        5,
+    )
+
+
+def test_plain_handlers_run_in_threads(shop):
+    everyone = threading.Barrier(4, timeout=30)
+
+    def handle(order: Order):
+        everyone.wait()
+        return Invoice(number=order.number)
+
+    assert sorted(shop.run(shop.worker(handle, concurrency=4), *range(8))) == list(range(8))
+
+
+def test_a_slow_message_holds_up_no_other(shop):
+    others_done = asyncio.Event()
+
+    async def handle(order: Order):
+        if order.number == 0:
+            await asyncio.wait_for(others_done.wait(), 30)
+        elif order.number == 500:
+            others_done.set()
+        assert order.number != 7
+        return Invoice(number=order.number)
+
+    replies = shop.run(shop.worker(handle, concurrency=2), *range(501))
+    assert (replies[-1], len(replies), len(shop.errors)) == (0, 500, 1)
+
+
+def test_a_time_limit_or_a_cancelled_wait_fails_one_message_and_is_no_outage(shop):
+    async def handle(order: Order):
+        if order.number == 1:
+            await asyncio.Event().wait()
+        if order.number == 2:
+            (future := asyncio.Future()).cancel()
+            await future
+        return Invoice(number=order.number)
+
+    worker = shop.worker(hold_on=[TimeoutError])
+    worker.handler(timeout=0.05)(handle)
+    assert shop.run(worker, 1, 2, 3) == [3]
+    assert ("0.05 seconds" in shop.errors[0], "cancelled" in shop.errors[1]) == (True, True)
+
+
+@pytest.mark.parametrize("ending", ["stop", "cancel"])
+def test_inside_an_applications_loop_a_stop_finishes_the_work_and_a_cancel_gives_it_back(ending):
+    worker, done = Worker(DSN, "orders", concurrency=2), []
+
+    async def application():
+        begun, release = asyncio.Barrier(3), asyncio.Event()
+
+        @worker.handler
+        async def handle(order: Order):
+            await begun.wait()
+            await release.wait()
+            done.append(order.number)
+
+        with StubBroker(worker) as broker, Sender(DSN) as sender:
+            with pytest.raises(RuntimeError, match="serve"):
+                worker.run()
+            serving = asyncio.create_task(worker.serve())
+            for number in range(3):
+                await sender.publish_async(Order(number=number))
+            await begun.wait()
+            if ending == "stop":
+                worker.stop(), release.set()
+            else:
+                serving.cancel()
+            await asyncio.wait([serving])
+            return len(broker.queues["shop.orders"]), serving.cancelled(), len(asyncio.all_tasks())
+
+    left = asyncio.run(application())
+    assert (sorted(done), left) == (([0, 1], (1, False, 1)) if ending == "stop" else ([], (3, True, 1)))
+
+
+@pytest.mark.parametrize(
+    ("concurrency", "takes_batches", "seconds", "size"),
+    [
+        (1, False, 0.2, 2),
+        (1, False, 5, 1),
+        (1, False, 1e-4, 200),
+        (500, False, 0.01, 2000),
+        (1, True, 1e-4, 2000),
+    ],
+)
+def test_the_prefetch_follows_the_pace(concurrency, takes_batches, seconds, size):
+    prefetch = Prefetch(None, concurrency, takes_batches=takes_batches)
+    for pace in [1e-5] * 5 + [seconds] * 30:
+        prefetch.messages += prefetch.size
+        prefetch.seconds += prefetch.size * pace
+        prefetch.size = prefetch.wanted() or prefetch.size
+    assert size <= prefetch.size < 2 * size

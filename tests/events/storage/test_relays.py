@@ -1,0 +1,176 @@
+"""Relays on PostgreSQL, and mistakes in what an outbox or an inbox is given."""
+
+import asyncio
+import sqlite3
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import psycopg
+import pytest
+import sqlalchemy as sa
+from click.testing import CliRunner
+from sqlalchemy.ext.asyncio import AsyncSession, create_async_engine
+from sqlalchemy.orm import Session
+
+from strata_events import Inbox, Outbox, Publisher, StorageError, Worker, deliver
+from strata_events.cli import main
+from strata_events.testing import StubBroker
+from tests.support.connections import Psycopg
+from tests.support.shop import DSN, Order, orders
+from tests.support.waiting import eventually
+
+
+@pytest.fixture
+def shop(url):
+    return Psycopg(url)
+
+
+@pytest.fixture
+def stub():
+    with StubBroker() as broker:
+        yield broker
+
+
+def numbers(broker):
+    return [each.number for each in broker.sent(Order)]
+
+
+def test_a_commit_wakes_the_relay_and_a_late_one_is_not_skipped(shop, stub):
+    with Publisher(Outbox(shop.url), DSN, interval=3600), psycopg.connect(shop.url) as slow:
+        Outbox(slow).add(Order(number=1))
+        with psycopg.connect(shop.url) as quick:
+            Outbox(quick).add(Order(number=2))
+        eventually(lambda: numbers(stub) == [2])
+        slow.commit()
+        eventually(lambda: numbers(stub) == [2, 1])
+
+
+def test_a_relay_outlasts_the_loss_of_its_connections(shop, stub):
+    with Publisher(Outbox(shop.url), DSN, interval=3600):
+        others = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+        eventually(lambda: len(shop.sql(f"SELECT pid {others}")) == 2)
+        shop.sql(f"SELECT pg_terminate_backend(pid, 5000) {others}")
+        with psycopg.connect(shop.url) as db:
+            Outbox(db).add(Order(number=1))
+        eventually(lambda: numbers(stub) == [1])
+
+
+def test_two_relays_share_an_outbox_and_send_nothing_twice(shop, stub, monkeypatch):
+    monkeypatch.setattr("strata_events.outbox.PAGE", 10)
+    with psycopg.connect(shop.url) as db:
+        for envelope in orders(*range(40)):
+            Outbox(db).add(envelope)
+    second = []
+
+    def while_a_page_is_out(exchange, key, envelope):
+        monkeypatch.delattr(stub, "route")
+        with ThreadPoolExecutor() as pool, StubBroker() as other:
+            second.append(pool.submit(deliver, Outbox(shop.url), DSN).result(30))
+        second.extend(numbers(other))
+        return stub.route(exchange, key, envelope)
+
+    monkeypatch.setattr(stub, "route", while_a_page_is_out)
+    assert deliver(Outbox(shop.url, keep_delivered=5), DSN) == (10, None)
+    assert (numbers(stub), second) == (list(range(10)), [(30, None), *range(10, 40)])
+    assert shop.sql("SELECT count(*) FROM outbox") == [5]
+
+
+def test_the_commands_make_the_tables_and_deliver(url, stub):
+    def command(*arguments, status=0):
+        done = CliRunner().invoke(main, arguments, env={"EVENT_TRANSPORT_DSN": DSN}, catch_exceptions=False)
+        assert done.exit_code == status, done.output
+        return done.output
+
+    missing = command("relay", url, "--once", status=1)
+    assert ('"outbox" does not exist' in missing, "s3cret" in missing) == (True, False)
+    with psycopg.connect(url) as db:
+        db.execute(command("tables", "PostgreSQL"))
+        Outbox(db).add(Order(number=1))
+    assert (
+        command("relay", f" {url.replace('postgresql', 'Postgres+asyncpg')}\n", "--once") == "Delivered 1.\n"
+    )
+    assert numbers(stub) == [1]
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "postgresql://shop:s3cret@x@localhost/shop",
+        "postgresql://shop:s3cret/x@localhost/shop",
+        "postgresql://shop:s3cret%zz@localhost/shop",
+        "mysql://shop:s3cret@localhost/shop",
+        "shop.sqlite3",
+    ],
+    ids=range(5),
+)
+def test_a_wrong_url_is_refused_without_its_password(url):
+    with pytest.raises(StorageError, match="URL") as caught:
+        Inbox(url)
+    assert "s3cret" not in str(caught.value)
+    assert caught.value.__cause__ is None
+
+
+def test_a_message_cannot_be_added_outside_the_callers_transaction(shop):
+    engine = sa.create_engine(shop.url.replace("postgresql", "postgresql+psycopg"))
+    for source in (shop.url, engine):
+        with pytest.raises(TypeError, match="none of your transactions"):
+            Outbox(source).add(Order(number=1))
+    with pytest.raises(TypeError, match="add_async"):
+        Outbox(AsyncSession(create_async_engine(engine.url))).add(Order(number=1))
+    assert shop.sql("SELECT count(*) FROM outbox") == [0]
+
+
+def test_an_inbox_that_could_not_keep_its_promise_is_refused(shop, tmp_path):
+    def plain(order: Order): ...
+    async def asynchronous(order: Order): ...
+
+    def run(source, handler, **options):
+        worker = Worker(DSN, "orders", inbox=Inbox(source), **options)
+        worker.handler(handler)
+        with StubBroker(worker) as broker:
+            broker.publish(Order(number=1))
+            broker.run()
+
+    url = shop.url.replace("postgresql", "postgresql+psycopg")
+    with psycopg.connect(shop.url) as db, pytest.raises(TypeError, match="URL"):
+        Inbox(db)
+    with pytest.raises(TypeError, match="sessionmaker"):
+        Inbox(Session(sa.create_engine(url)))
+    with pytest.raises(TypeError, match="async engine"):
+        run(sa.create_engine(url), asynchronous)
+    with pytest.raises(StorageError, match="AUTOCOMMIT"):
+        run(sa.create_engine(url, isolation_level="AUTOCOMMIT"), plain)
+    with closing(sqlite3.connect(":memory:")) as db, pytest.raises(TypeError, match="sqlite:///FILE"):
+        run(db, plain, concurrency=2)
+    with pytest.raises(TypeError, match="block the event loop"):
+        run(f"sqlite:///{tmp_path}/shop", asynchronous, concurrency=2)
+
+
+def test_a_handler_that_returns_after_its_time_limit_commits_nothing(shop):
+    release, returned = threading.Event(), threading.Event()
+    worker = Worker(DSN, "orders", inbox=Inbox(shop.url), retry_delays=())
+
+    @worker.handler(timeout=0.5)
+    def bill(order: Order, db):
+        db.execute("INSERT INTO effects VALUES (1)")
+        release.wait(30)
+
+    @worker.around
+    def note_the_end(messages):
+        try:
+            yield
+        finally:
+            returned.set()
+
+    with StubBroker(worker) as broker:
+        broker.publish(Order(number=1))
+        asyncio.run(broker.serve())
+        [failure] = broker.failed()
+    release.set()
+    assert returned.wait(30)
+    assert ("0.5 seconds" in failure.error, shop.effects(), shop.sql("SELECT queue FROM inbox")) == (
+        True,
+        [],
+        [],
+    )

@@ -1,0 +1,137 @@
+"""One set of tests holds the broker in memory to the behaviour of the real one."""
+
+import time
+import uuid
+from contextlib import closing
+
+import pytest
+
+from strata_events import BrokerError, Dsn, Envelope, Message, Sender, brokers
+from strata_events.brokers import receiver_for
+from strata_events.memory import MemoryBroker
+from strata_events.receiving.retries import keeps_coming_back
+from strata_events.transport import UNROUTED, Topology
+from tests.support.waiting import eventually
+
+
+class Rig:
+    def __init__(self, dsn, memory):
+        self.dsn, self.memory, self.sender = Dsn.parse(dsn), memory, Sender(dsn)
+        self.receivers = []
+
+    def open(self, *keys, name="orders", prefetch=100, delays=None):
+        receiver, topology = receiver_for(self.dsn), Topology(self.dsn.exchange, name, keys, delays)
+        self.receivers.append(receiver)
+        receiver.declare(topology)
+        receiver.subscribe(topology.queue, prefetch)
+        return receiver, topology
+
+    def send(self, *numbers, named="order.v1"):
+        return [
+            refusal for _, refusal in sorted(self.sender.send([numbered(each, named) for each in numbers]))
+        ]
+
+    def take(self, receiver, count):
+        """So many messages, by their ids, and then the certainty that no more are on their way."""
+        taken = []
+
+        def has_enough():
+            if self.memory:
+                self.memory.advance(0.05)
+            taken.extend(receiver.receive(0.05))
+            return len(taken) >= count
+
+        eventually(has_enough)
+        receiver.is_drained()
+        return {int(envelope.message_id): (tag, envelope) for tag, envelope in taken + receiver.receive(0)}
+
+
+def numbered(number, named="order.v1"):
+    return Envelope(b"{}", {"type": named, "message_id": str(number)})
+
+
+@pytest.fixture(params=["RabbitMQ", "memory"])
+def rig(request, monkeypatch):
+    if request.param == "memory":
+        monkeypatch.setattr(brokers, "stand_in", MemoryBroker())
+        rig = Rig(f"amqp://broker.example/%2f/{uuid.uuid4().hex}", brokers.stand_in)
+    else:
+        rig = Rig(request.getfixturevalue("broker").dsn(), None)
+    with closing(rig.sender):
+        yield rig
+    for receiver in rig.receivers:
+        receiver.close()
+
+
+def test_a_message_goes_to_each_queue_whose_topic_it_matches_or_is_refused(rig):
+    with pytest.raises(BrokerError, match="no exchange"):
+        rig.send(0)
+    exact, _ = rig.open("order.v1", name="exact")
+    assert rig.send(0, named="other.v1") == [UNROUTED]
+    one, _ = rig.open("*.v1", "order.v1", name="one")
+    many, _ = rig.open("order.#", name="many")
+    for number, named in enumerate(["order.v1", "order.placed.v1", "other.v1", "order"], 1):
+        assert rig.send(number, named=named) == [None]
+    assert rig.send(5, named="orders.v2") == [UNROUTED]
+    assert [list(rig.take(*each)) for each in ((exact, 1), (one, 2), (many, 3))] == [[1], [1, 3], [1, 2, 4]]
+
+
+def test_an_event_that_nobody_has_to_listen_to_counts_as_delivered(rig):
+    class Viewed(Message, type="viewed.v1", allow_unrouted=True):
+        pass
+
+    rig.open("order.v1")
+    assert rig.sender.publish(Viewed())
+
+
+def test_the_prefetch_bounds_the_loans_until_they_are_acknowledged_or_it_is_extended(rig):
+    receiver, _ = rig.open("order.v1", prefetch=2)
+    assert not receiver.extend(5)
+    rig.send(*range(7))
+    first = rig.take(receiver, 2)
+    assert list(first) == [0, 1]
+    assert not receiver.is_drained()
+    receiver.ack([first[1][0]])
+    assert list(rig.take(receiver, 1)) == [2]
+    assert receiver.extend(3)
+    assert list(rig.take(receiver, 3)) == [3, 4, 5]
+
+
+def test_what_was_not_acknowledged_comes_back_in_order_and_is_counted(rig):
+    receiver, _ = rig.open("order.v1")
+    rig.send(*range(6))
+    loans = rig.take(receiver, 6)
+    receiver.ack([loans[number][0] for number in (3, 0, 1)])
+    for returns in (1, 2, 3):
+        receiver.close()
+        receiver, _ = rig.open("order.v1")
+        loans = rig.take(receiver, 3)
+        assert list(loans) == [2, 4, 5]
+        assert [keeps_coming_back(envelope) for _, envelope in loans.values()] == [returns == 3] * 3
+
+
+def test_a_copy_reaches_one_queue_and_can_be_fetched(rig):
+    receiver, topology = rig.open("order.v1", delays=[0.2])
+    bystander, _ = rig.open("order.v1", name="bystander")
+    assert receiver.fetch(topology.suspect_queue) is None
+    assert list(receiver.copy("nowhere", {0: numbered(0)})) == [(0, UNROUTED)]
+    assert list(receiver.copy(topology.suspect_queue, {7: numbered(1)})) == [(7, None)]
+    assert list(receiver.copy(topology.delay_queue(0.2), {0: numbered(2)})) == [(0, None)]
+    tag, envelope = receiver.fetch(topology.suspect_queue)
+    receiver.ack([tag])
+    assert (envelope.message_id, list(rig.take(receiver, 1)), rig.take(bystander, 0)) == ("1", [2], {})
+    with pytest.raises(BrokerError, match="queue"):
+        receiver.fetch("nowhere")
+
+
+def test_delayed_messages_come_in_the_order_in_which_they_fall_due(rig):
+    receiver, _ = rig.open("order.v1")
+    rig.sender.publish(numbered(0), delay=0.1)  # Declaring the first queues takes a while.
+    rig.take(receiver, 1)
+    began = time.time()
+    for number, delay in ((3, 3600), (2, 3.1), (1, 0.3)):
+        rig.sender.publish(numbered(number), delay=delay, headers={"tenant": "north"})
+    rig.sender.publish(numbered(9, "nobody.v1"), delay=0.1)
+    loans = rig.take(receiver, 2)
+    assert (list(loans), loans[2][1].headers["tenant"]) == ([1, 2], "north")
+    assert rig.memory or time.time() - began > 3.09
