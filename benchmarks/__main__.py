@@ -12,11 +12,13 @@ SUITES = (
     "browser",
     "commands",
     "throughput",
+    "services",
     "public",
     "million",
     "dashboard",
     "upgrade",
     "soak",
+    "service_soak",
 )
 
 for name in list(os.environ):

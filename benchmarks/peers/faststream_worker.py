@@ -102,4 +102,5 @@ async def main(mode, count, dsn, file=None):
     await broker.stop()
 
 
-uvloop.run(main(*sys.argv[1:]))
+if __name__ == "__main__":
+    uvloop.run(main(*sys.argv[1:]))

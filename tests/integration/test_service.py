@@ -1,0 +1,57 @@
+"""A service on PostgreSQL: the example, and a short soak."""
+
+import json
+import os
+import subprocess
+import sys
+
+import httpx
+
+from benchmarks.service_soak import Soak
+from strata_events import Message, publish
+from tests.support.programs import ROOT
+from tests.support.waiting import eventually, free_port
+
+EXAMPLE = ROOT / "examples" / "orders"
+
+
+class PaymentReceived(Message, type="payment.received.v1"):
+    order_id: int
+    amount: int
+
+
+def new_url(postgresql):
+    return postgresql.new_database().replace("postgresql", "postgresql+psycopg")
+
+
+def test_the_examples_own_tests_pass_with_no_broker(postgresql):
+    env = os.environ | {"DATABASE_URL": new_url(postgresql), "EVENT_TRANSPORT_DSN": "amqp://broker.example"}
+    command = [sys.executable, "-m", "pytest", "--quiet", "-p", "no:cacheprovider", "test_service.py"]
+    done = subprocess.run(command, cwd=EXAMPLE, env=env, capture_output=True, text=True, timeout=120)
+    assert "3 passed" in done.stdout, done.stdout
+
+
+def test_the_example_serves_requests_and_messages_and_ends_cleanly(route, postgresql, programs):
+    heard, port = route.bind("heard", key="order.*.v1"), free_port()
+    service = programs.start(
+        "uvicorn", "--app-dir", EXAMPLE, "--port", port, "service:app", DATABASE_URL=new_url(postgresql)
+    )
+    eventually(lambda: "Uvicorn running" in service.output())
+    order_id = httpx.post(f"http://127.0.0.1:{port}/orders?total=40").json()
+    assert [json.loads(each.body) for each in eventually(lambda: route.drain(heard))] == [
+        {"orderId": order_id, "total": 40}
+    ]
+    eventually(lambda: route.consumers_of(f"{route.exchange}.orders"))
+    publish(route.dsn, PaymentReceived(order_id=order_id, amount=40))
+    assert [each.headers["type"] for each in eventually(lambda: route.drain(heard))] == ["order.paid.v1"]
+    service.terminate()
+    service.wait(30)
+    assert "Application shutdown complete" in service.output()
+
+
+def test_kills_lose_and_double_nothing(broker, postgresql, tmp_path):
+    assert Soak(broker, postgresql, tmp_path).run(["worker", "relay", "PostgreSQL"], 150) == (0, 0, 0)
+
+
+def test_without_the_inbox_the_same_soak_doubles_rows(broker, postgresql, tmp_path):
+    assert Soak(broker, postgresql, tmp_path, has_inbox=False).run(["worker"] * 4, 150).doubled > 0
