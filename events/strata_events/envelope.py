@@ -15,6 +15,8 @@ DUE_HEADER = "x-strata-due"
 """When a delayed message is to be delivered, in Unix milliseconds."""
 UNROUTED_HEADER = "x-strata-allow-unrouted"
 """Marks an event that counts as delivered even if no queue takes it."""
+GIVEN_ID_HEADER = "x-strata-given-id"
+"""The id that a worker gave to a message that came with none. A repeat of that message gets another."""
 WAIT_PREFIX = "strata-wait-"
 """Starts the headers that lead a delayed message on its way. RabbitMQ cannot route by names with `x-`."""
 BROKER_HEADERS = ("x-death", "x-first-death-", "x-last-death-", "x-delivery-count", "x-acquired-count")
@@ -39,7 +41,12 @@ class Envelope(NamedTuple):
 
     @property
     def message_id(self) -> str | None:
-        return self.id_in("message_id") or self.property_id or None
+        return self.id_in("message_id") or self.property_id or self.id_in(GIVEN_ID_HEADER)
+
+
+def is_php_class(named: object) -> bool:
+    """Whether a `type` header is one of Symfony's own serializer, and not of the interop format."""
+    return isinstance(named, str) and "\\" in named
 
 
 class Refusal(NamedTuple):

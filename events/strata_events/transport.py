@@ -25,6 +25,8 @@ class Topology(NamedTuple):
     binding_keys: Sequence[str] = ()
     retry_delays: Sequence[float] | None = None
     """`None` for a worker that keeps its failures itself, and so needs only one queue."""
+    types: Sequence[str] = ()
+    """The `type` headers that it has handlers for. One that takes envelopes names none."""
 
     @property
     def queue(self) -> str:

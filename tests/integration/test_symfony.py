@@ -1,12 +1,9 @@
 """The example application, run by real Symfony Messenger against the real broker."""
 
 import json
-import os
 import re
 import subprocess
-import sys
 from datetime import UTC, date, datetime
-from pathlib import Path
 from typing import Literal
 
 import pytest
@@ -16,6 +13,7 @@ from examples.badge_service import BadgeAwarded, BadgeRequested
 from strata_events import Envelope, Message, Signer, decode, encode
 from strata_events.contract import SessionCompleted
 from strata_events.schemas.php.classes import php_classes, php_file
+from tests.support.manual import run_blocks
 from tests.support.messages import SIX, envelope
 from tests.support.programs import ROOT
 from tests.support.symfony import Application, copy_example
@@ -29,15 +27,6 @@ FAIL = "throw new \\Exception('Out of order.');"
 @pytest.fixture
 def symfony(php, tmp_path, route):
     return Application(tmp_path / "app", route.exchange)
-
-
-def run_blocks(language, text, folder):
-    blocks = re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
-    env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    command = ["bash", "-eo", "pipefail", "-c", "".join(blocks)]
-    done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, timeout=120)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
 
 
 def test_the_manual_followed_in_order_counts_both_games(php, route, tmp_path):

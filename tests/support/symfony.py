@@ -1,4 +1,4 @@
-"""A copy of the example application, with queues that no other test uses."""
+"""Symfony applications, with queues that no other test uses."""
 
 import json
 import shutil
@@ -27,13 +27,9 @@ def copy_example(folder):
     return Path(shutil.copytree(ROOT / "examples/symfony", folder, ignore=ignore, dirs_exist_ok=True))
 
 
-class Application:
-    def __init__(self, folder, exchange):
-        self.folder = copy_example(folder)
-        self.queue, self.failed = f"{exchange}.symfony", f"{exchange}.symfony_failed"
-        self.configure("app.game_events", self.queue)
-        self.configure("  game_events_in:", "  game_events_in:\n        retry_strategy: { delay: 1 }")
-        (self.folder / "src/Spy.php").write_text(SPY)
+class _Console:
+    folder: Path
+    transport: str
 
     def edit(self, name, old, new):
         text = (self.folder / name).read_text()
@@ -45,9 +41,39 @@ class Application:
         self.edit("config/messenger.yaml", old, new)
 
     def add_messages(self, *models):
-        """Generates their classes, and gives each that has a type its public name."""
         for each in php_classes(models):
             (self.folder / f"src/Message/{each.name}.php").write_text(php_file(each))
+
+    def console(self, *arguments):
+        command = ["php", "console", *arguments]
+        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=120)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout + done.stderr
+
+    def consume(self, count=1, transport=None):
+        limits = f"--limit={count}", "--time-limit=15", "--sleep=0.02"
+        return self.console("messenger:consume", transport or self.transport, *limits, "-vv")
+
+    def handled(self):
+        """The class and the fields of each message that was handled, and in the example its three ids."""
+        return [json.loads(line) for line in (self.folder / "handled.jsonl").read_text().splitlines()]
+
+
+class Application(_Console):
+    """A copy of the example."""
+
+    transport = "game_events_in"
+
+    def __init__(self, folder, exchange):
+        self.folder = copy_example(folder)
+        self.queue, self.failed = f"{exchange}.symfony", f"{exchange}.symfony_failed"
+        self.configure("app.game_events", self.queue)
+        self.configure("  game_events_in:", "  game_events_in:\n        retry_strategy: { delay: 1 }")
+        (self.folder / "src/Spy.php").write_text(SPY)
+
+    def add_messages(self, *models):
+        """Generates their classes, and gives each that has a type its public name."""
+        super().add_messages(*models)
         names = [
             f"\n    {each.type_name}: App\\Message\\{each.__name__}" for each in models if each.type_name
         ]
@@ -57,16 +83,79 @@ class Application:
         """Runs first in the handler of a finished game."""
         self.edit("src/MessageHandler/GameSessionCompletedHandler.php", "printf(", f"{php} printf(")
 
-    def console(self, *arguments):
-        command = ["php", "console", *arguments]
-        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=120)
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout + done.stderr
 
-    def consume(self, count=1, transport="game_events_in"):
-        limits = f"--limit={count}", "--time-limit=15", "--sleep=0.02"
-        return self.console("messenger:consume", transport, *limits, "-vv")
+PLAIN_TRANSPORT = """framework:
+  messenger:
+    transports:
+      async:
+        dsn: '%env(MESSENGER_TRANSPORT_DSN)%'
+        serializer: messenger.transport.symfony_serializer
+        retry_strategy: { delay: 1 }
+        options:
+          queues: { QUEUE: ~ }
+    routing:
+      '*': async
+"""
+PLAIN_HANDLER = r"""<?php
+namespace App;
+#[\Symfony\Component\Messenger\Attribute\AsMessageHandler]
+final class NAME {
+    public function __invoke(Message\NAME $message): void {
+        if (is_file('NAME.fails') && unlink('NAME.fails')) throw new \Exception('Not yet.');
+        file_put_contents('handled.jsonl', json_encode(['NAME', (array) $message])."\n", FILE_APPEND);
+    }
+}
+"""
+PLAIN_COMMAND = r"""<?php
+namespace App;
+use Symfony\Component\Console\{Attribute\AsCommand, Command\Command};
+use Symfony\Component\Console\{Input\InputInterface, Output\OutputInterface};
+#[AsCommand('app:dispatch')]
+final class Dispatch extends Command {
+    public function __construct(private \Symfony\Component\Messenger\MessageBusInterface $bus) {
+        parent::__construct();
+    }
+    protected function execute(InputInterface $input, OutputInterface $output): int {
+        require 'dispatch.php';
+        return 0;
+    }
+}
+"""
 
-    def handled(self):
-        """The class, the fields and the three ids of each message that a handler finished."""
-        return [json.loads(line) for line in (self.folder / "handled.jsonl").read_text().splitlines()]
+
+class PlainApplication(_Console):
+    """It has Symfony's own serializer and a default transport, and none of the example's classes."""
+
+    transport = "async"
+
+    def __init__(self, folder, route):
+        self.folder, self.queue = copy_example(folder), f"{route.exchange}.symfony"
+        shutil.rmtree(self.folder / "src")
+        (self.folder / "src/Message").mkdir(parents=True)
+        (self.folder / "src/Dispatch.php").write_text(PLAIN_COMMAND)
+        (self.folder / "config/messenger.yaml").write_text(PLAIN_TRANSPORT.replace("QUEUE", self.queue))
+
+    def use_exchange(self, kind, key):
+        if kind != "fanout":
+            self.configure(": ~ }", f": {{ binding_keys: ['{key}'] }} }}" if key else ": ~ }")
+            default_key = f", default_publish_routing_key: {key}" if key else ""
+            self.configure("options:", f"options:\n          exchange: {{ type: {kind}{default_key} }}")
+
+    def add_class(self, name, parameters):
+        source = (
+            f"<?php namespace App\\Message; final class {name} {{ function __construct({parameters}) {{}} }}"
+        )
+        (self.folder / f"src/Message/{name}.php").write_text(source)
+        self.add_handler(name)
+
+    def add_handler(self, name):
+        (self.folder / f"src/{name}.php").write_text(PLAIN_HANDLER.replace("NAME", name))
+
+    def fail_once(self, *names):
+        for name in names:
+            (self.folder / f"{name}.fails").touch()
+
+    def dispatch(self, *arguments):
+        calls = "".join(f"$this->bus->dispatch({each});" for each in arguments)
+        (self.folder / "dispatch.php").write_text(f"<?php namespace App\\Message; {calls}")
+        self.console("app:dispatch")

@@ -17,8 +17,8 @@ COMPOSE_DSN = "amqp://guest:guest@127.0.0.1:5672/%2f/game.events"
 DEFAULT_EXCHANGE = "game.events"
 
 _PORTS = {"amqp": 5672, "amqps": 5671, "http": 80, "https": 443}
-_OPTIONS = ("cacert", "cert", "key", "heartbeat", "exchange[name]")
-# Only Symfony acts on these. Accepting them lets one variable serve both programs.
+_OPTIONS = ("cacert", "cert", "key", "heartbeat", "allow_interop", "exchange[name]")
+# These are Symfony's. Accepting those that we do not read lets one variable serve both programs.
 _SYMFONY_OPTIONS = r"(exchange|queues|delay)\[.*|\w+_timeout|auto_setup|connection_name|persistent|frame_max"
 _ENCODE_PASSWORD = "percent-encode any / ? # @ [ ] in the password"
 
@@ -55,6 +55,13 @@ class Dsn:
     """The broker's password, or the secret that a listener is given as a bearer token."""
     vhost: str = "/"
     exchange: str = DEFAULT_EXCHANGE
+    names_exchange: bool = field(default=False, compare=False)
+    exchange_type: str = ""
+    """The type with which a worker declares the exchange, if there is none yet."""
+    routing_key: str = ""
+    """The key of messages in the format of Symfony's own serializer."""
+    allow_interop: bool = False
+    """Whether every receiver on a fanout exchange is known to read the interop format."""
     heartbeat: int = 0
     cacert: str | None = None
     cert: str | None = None
@@ -122,17 +129,26 @@ def _broker(url: SplitResult, hosts: tuple[Host, ...], options: dict[str, str]) 
         raise _invalid(f"it has an option other than {', '.join(_OPTIONS)}", url.scheme)
     if not re.fullmatch("[0-9]{1,4}", heartbeat := options.get("heartbeat", "30")):
         raise _invalid("heartbeat is not a number of seconds", url.scheme)
+    if (allow_interop := options.get("allow_interop", "false").lower()) not in ("true", "false"):
+        raise _invalid("allow_interop is neither true nor false", url.scheme)
+    if not re.fullmatch("[a-z-]{0,64}", exchange_type := options.get("exchange[type]", "")):
+        raise _invalid("exchange[type] is not a type such as fanout, direct or topic", url.scheme)
     vhost, exchange = _read_path(url)
-    exchange = options.get("exchange[name]") or exchange or DEFAULT_EXCHANGE
-    if max(len(vhost.encode()), len(exchange.encode())) > 200:
-        raise _invalid("its virtual host or exchange is longer than 200 bytes", url.scheme)
+    exchange = options.get("exchange[name]") or exchange
+    routing_key = options.get("exchange[default_publish_routing_key]", "")
+    if max(len(name.encode()) for name in (vhost, exchange, routing_key)) > 200:
+        raise _invalid("its virtual host, exchange or routing key is longer than 200 bytes", url.scheme)
     return Dsn(
         hosts,
         tls=url.scheme == "amqps",
         user=unquote(url.username or "guest"),
         password=unquote("guest" if url.password is None else url.password),
         vhost=vhost,
-        exchange=exchange,
+        exchange=exchange or DEFAULT_EXCHANGE,
+        names_exchange=bool(exchange),
+        exchange_type=exchange_type,
+        routing_key=routing_key,
+        allow_interop=allow_interop == "true",
         heartbeat=int(heartbeat),
         cacert=options.get("cacert"),
         cert=options.get("cert"),

@@ -1,4 +1,4 @@
-"""Publishing with pipelined confirms. Only a delay declares anything, so the right to write is enough."""
+"""Publishing with pipelined confirms. Only a delay creates anything, so the right to write is enough."""
 
 import struct
 import time
@@ -8,15 +8,15 @@ from typing import Any, TypeAlias
 
 from amqp.exceptions import AccessRefused, NotFound, PreconditionFailed
 
-from strata_events.amqp import alarms, connection
+from strata_events.amqp import alarms, connection, exchanges
 from strata_events.amqp.connection import Connection
 from strata_events.amqp.delays import Delays
 from strata_events.amqp.dsn import Dsn
 from strata_events.amqp.frames import publish_frames, start_of_body
-from strata_events.envelope import DUE_HEADER, PROBE_TYPE, Envelope, Refusal
+from strata_events.envelope import DUE_HEADER, PROBE_TYPE, Envelope, Refusal, is_php_class
 from strata_events.errors import BrokerError, EncodingError
 from strata_events.ids import uuid7
-from strata_events.transport import UNROUTED, Answers
+from strata_events.transport import Answers
 
 _Outgoing: TypeAlias = dict[int, tuple[Envelope, str, str]]
 """The envelopes that have no answer yet, each with its exchange and its routing key."""
@@ -42,8 +42,10 @@ class AmqpSender:
         self._channel = self._channel or _ConfirmingChannel(Connection(self._dsn))
 
     def send(self, envelopes: Mapping[int, Envelope]) -> Answers:
-        exchange = self._dsn.exchange
-        return self._send({at: (each, exchange, each.id_in("type") or "") for at, each in envelopes.items()})
+        dsn = self._dsn
+        return self._send(
+            {at: (each, dsn.exchange, exchanges.routing_key(each, dsn)) for at, each in envelopes.items()}
+        )
 
     def send_to_queue(self, queue: str, envelopes: Mapping[int, Envelope]) -> Answers:
         return self._send({at: (each, "", queue) for at, each in envelopes.items()})
@@ -91,6 +93,7 @@ class AmqpSender:
 class _ConfirmingChannel:
     has_sent = False
     """Whether a whole message was written during the last `publish`."""
+    _exchange_type: str | None = None
     _confirms: list[tuple[int, bool, Refusal | None]]
     """Confirms as they came: the tag, whether it covers the earlier tags too, and any refusal."""
     _returned: set[tuple[str, str | None]]
@@ -112,6 +115,8 @@ class _ConfirmingChannel:
             self.connection.poll()
             if self.connection.is_blocked:
                 raise alarms.alarm(self.connection.dsn, was_sent=False)
+            if self._exchange_type not in exchanges.SAFE_TYPES and not self.connection.dsn.allow_interop:
+                yield from self._refuse_endangered(outgoing, patience)
             yield from self._route_delayed(outgoing, patience)
             try:
                 yield from self._pipeline(outgoing, list(outgoing), patience)
@@ -126,6 +131,17 @@ class _ConfirmingChannel:
                         del outgoing[index]
                         reason = f"The broker refused the message ({error.reply_text}): raise that limit."
                         yield index, Refusal(reason)
+
+    def _refuse_endangered(self, outgoing: _Outgoing, patience: float | None) -> Answers:
+        for index, (envelope, exchange, key) in list(outgoing.items()):
+            if not exchange or is_php_class(envelope.headers.get("type")):
+                continue
+            if self._exchange_type is None:
+                with self.connection.amqp.transport.having_timeout(patience):
+                    self._exchange_type = exchanges.type_of(exchange, self._spare)
+            if refusal := exchanges.danger(exchange, self._exchange_type, key):
+                del outgoing[index]
+                yield index, refusal
 
     def _route_delayed(self, outgoing: _Outgoing, patience: float | None) -> Answers:
         delayed = [index for index, (envelope, _, _) in outgoing.items() if DUE_HEADER in envelope.headers]
@@ -171,7 +187,7 @@ class _ConfirmingChannel:
                     envelope, _, key = outgoing.pop(index := in_flight.pop(tag))
                     # An unroutable message is returned, with no tag, and is then confirmed all the same.
                     was_returned = self._returned and (key, envelope.id_in("message_id")) in self._returned
-                    yield index, UNROUTED if was_returned else refusal
+                    yield index, exchanges.unrouted(envelope) if was_returned else refusal
         except TimeoutError:
             self.connection.poll()
             if self.connection.is_blocked:

@@ -45,7 +45,7 @@ class AmqpReceiver:
 
     def declare(self, topology: Topology) -> None:
         with self._talking():
-            declare(topology, self._connection.channel)
+            declare(topology, self._connection.channel, self._connection.dsn)
 
     def subscribe(self, queue: str, prefetch: int) -> None:
         with self._talking():

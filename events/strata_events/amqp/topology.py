@@ -2,8 +2,10 @@
 
 from typing import Any
 
-from kombu import Exchange, Queue, binding
+from kombu import Queue
 
+from strata_events.amqp import exchanges
+from strata_events.amqp.dsn import Dsn
 from strata_events.transport import Topology
 
 QUEUE_ARGUMENTS = {
@@ -15,10 +17,9 @@ QUEUE_ARGUMENTS = {
 }
 
 
-def declare(topology: Topology, channel: Any) -> None:
-    exchange = Exchange(topology.exchange, type="topic", durable=True)
-    bindings = [binding(exchange, routing_key=key) for key in topology.binding_keys]
-    queues = [Queue(topology.queue, bindings=bindings, queue_arguments=QUEUE_ARGUMENTS)]
+def declare(topology: Topology, channel: Any, dsn: Dsn) -> None:
+    kind = exchanges.join(topology, channel, dsn)
+    queues = [Queue(topology.queue, queue_arguments=QUEUE_ARGUMENTS)]
     if topology.retry_delays is not None:
         names = topology.failure_queue, topology.suspect_queue
         queues += [Queue(name, queue_arguments=QUEUE_ARGUMENTS) for name in names]
@@ -28,6 +29,7 @@ def declare(topology: Topology, channel: Any) -> None:
             queues.append(Queue(topology.delay_queue(seconds), queue_arguments=arguments))
     for queue in queues:
         queue.bind(channel).declare()
+    exchanges.bind(topology, kind, channel, dsn)
 
 
 def expiring(milliseconds: int, exchange: str) -> dict[str, object]:

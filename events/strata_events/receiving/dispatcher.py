@@ -44,7 +44,10 @@ class Dispatcher:
         outcomes, decoded, messages = [], [], []
         for loan in loans:
             try:
-                messages.append(self.handlers.decode(loan.envelope, self.signer))
+                received = self.handlers.decode(loan.envelope, self.signer)
+                if self.inbox:
+                    self.inbox.check_id(received)
+                messages.append(received)
                 decoded.append(loan)
             except (Exception, SystemExit) as error:  # noqa: BLE001 - an upgrade may raise anything
                 is_probe = loan.envelope.headers.get("type") == PROBE_TYPE

@@ -6,8 +6,8 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Any
 
 from strata_events import storage
-from strata_events.envelope import Envelope
-from strata_events.errors import StorageError
+from strata_events.envelope import GIVEN_ID_HEADER, Envelope
+from strata_events.errors import DecodingError, StorageError
 from strata_events.lines import read_envelope, write_line
 from strata_events.message import Received
 from strata_events.receiving.handlers import Handler
@@ -37,6 +37,16 @@ class Inbox:
         for handler in handlers:
             if problem := self._database.check(handler.is_async, concurrency, has_loop):
                 raise TypeError(f"The inbox does not suit {handler.name}, because {problem}.")
+
+    def check_id(self, received: Received[Any]) -> None:
+        """Raises `DecodingError` for a message whose repeats could not be recognised."""
+        if received.headers.get(GIVEN_ID_HEADER) == received.message_id:
+            raise DecodingError(
+                "no-message-id",
+                "The message came with no id, so this worker's inbox could not recognise a repeat of it",
+                "dispatch it with new AmqpStamp(attributes: ['message_id' => $id]), "
+                "or make its handler safe to run twice and give the worker no inbox",
+            )
 
     async def handle_once(
         self,

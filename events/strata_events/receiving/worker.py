@@ -12,7 +12,8 @@ from strata_events import flow
 from strata_events.amqp.dsn import Dsn
 from strata_events.backoff import backoff
 from strata_events.brokers import receiver_for
-from strata_events.errors import BrokerError, BrokerRefusedError
+from strata_events.envelope import is_php_class
+from strata_events.errors import BrokerError, BrokerRefusedError, DsnError
 from strata_events.message import Message, Received
 from strata_events.outgoing import LONGEST_DELAY
 from strata_events.receiving import consumer
@@ -144,8 +145,14 @@ class Worker:
                 raise TypeError(f"{handler.name} must have one parameter, since its worker has no inbox.")
             if not handler.is_async and any(hook.is_async for hook in self._hooks):
                 raise TypeError(f"An async hook cannot wrap {handler.name}, which is not async.")
+        if not self.dsn.names_exchange and any(map(is_php_class, handlers.models)):
+            raise DsnError(
+                "The DSN names no exchange, and Symfony's default is not this library's: "
+                "end it with the application's exchange, as in /%2f/messages."
+            )
         delays = None if handlers.for_envelopes else self._retry_delays
-        return Topology(self.dsn.exchange, self.name, (*handlers.models, *self._binding_keys), delays)
+        types = tuple(handlers.models)
+        return Topology(self.dsn.exchange, self.name, (*types, *self._binding_keys), delays, types)
 
     def declare(self) -> None:
         """Declare the queues without consuming, so that messages sent from now on wait for this worker."""

@@ -1,0 +1,101 @@
+"""Sharing an exchange with a Symfony application that was there first, whatever its type."""
+
+import re
+from typing import Any
+
+from amqp.exceptions import AccessRefused, PreconditionFailed
+
+from strata_events.amqp.dsn import Dsn
+from strata_events.envelope import UNROUTED_HEADER, Envelope, Refusal, is_php_class
+from strata_events.transport import UNROUTED, Topology
+
+_NO_QUEUE_FOR_KEY = Refusal(
+    "No queue took the message: run Symfony's `messenger:setup-transports`, and if messenger.yaml has a "
+    "routing key, add ?exchange[default_publish_routing_key]=KEY to the DSN."
+)
+_UNKNOWN = "unknown"
+SAFE_TYPES = ("topic", _UNKNOWN)
+"""Nothing is refused on these. An account that may only write cannot learn an exchange's type."""
+
+
+def join(topology: Topology, channel: Any, dsn: Dsn) -> str:
+    """Declare the exchange if there is none yet, and return the type that it has."""
+    # Symfony's default is fanout, and it would refuse an exchange of another type than its own.
+    wanted = dsn.exchange_type or ("fanout" if any(map(is_php_class, topology.types)) else "topic")
+    if topology.types:
+        return _declare_or_find(topology.exchange, wanted, channel)
+    # A handler for envelopes chooses them by their routing keys alone, so another type will not do.
+    channel.exchange_declare(topology.exchange, wanted, durable=True, auto_delete=False)
+    return wanted
+
+
+def bind(topology: Topology, kind: str, channel: Any, dsn: Dsn) -> None:
+    if topology.types and (kind != "topic" or any(map(is_php_class, topology.types))):
+        _bind_by_type_header(topology, channel, {*topology.binding_keys, dsn.routing_key, "", "#"})
+    else:
+        for key in topology.binding_keys:
+            channel.queue_bind(topology.queue, topology.exchange, key)
+
+
+def routing_key(envelope: Envelope, dsn: Dsn) -> str:
+    named = envelope.id_in("type") or ""
+    return dsn.routing_key if is_php_class(named) else named
+
+
+def unrouted(envelope: Envelope) -> Refusal:
+    is_needed = UNROUTED_HEADER not in envelope.headers
+    return _NO_QUEUE_FOR_KEY if is_needed and is_php_class(envelope.headers.get("type")) else UNROUTED
+
+
+def type_of(exchange: str, channel: Any) -> str:
+    """Creates nothing, and raises `NotFound` if there is no such exchange."""
+    try:
+        channel.exchange_declare(exchange, "topic", passive=True)
+        return _declare_or_find(exchange, "topic", channel)
+    except AccessRefused:
+        return _UNKNOWN
+
+
+def danger(exchange: str, kind: str, key: str) -> Refusal | None:
+    """Why an interop message must not be sent with this key, if it must not."""
+    # On a direct exchange, Symfony binds its queue to the empty key unless it is told otherwise.
+    if kind in SAFE_TYPES or (kind == "direct" and key):
+        return None
+    return Refusal(
+        f"The {kind} exchange {exchange!r} would give this message to queues that did not ask for its type, "
+        "and an application with Symfony's own serializer would destroy it. Give the message a php_class, "
+        "or if every receiver reads the interop format, add ?allow_interop=true to the DSN."
+    )
+
+
+def _declare_or_find(exchange: str, kind: str, channel: Any) -> str:
+    # AMQP has no way to ask for an exchange's type, but RabbitMQ names it when it refuses another.
+    try:
+        channel.exchange_declare(exchange, kind, durable=True, auto_delete=False)
+    except PreconditionFailed as error:
+        # The type is compared first, so if it is not named, only other settings differ.
+        if "inequivalent arg 'type'" in (reply := str(error.reply_text)):
+            # The reply is cut off after 255 bytes, which a long name can fill.
+            found = re.search("current is '+([^']+)'", reply)
+            return found[1] if found else "other"
+    return kind
+
+
+def _bind_by_type_header(topology: Topology, channel: Any, keys: set[str]) -> None:
+    """Have the broker choose the worker's types from everything that the exchange passes on.
+
+    If the worker passed over the others itself, they would pile up while it is away. Its queue would also
+    take its own replies, which would then look delivered even if nobody else had got them.
+    """
+    by_type, untyped = f"{topology.queue}.types", f"{topology.queue}.untyped"
+    # What has no type header is probably PHP's native serialization. The worker must get that, to say so.
+    channel.exchange_declare(untyped, "fanout", durable=True, auto_delete=False)
+    channel.queue_bind(topology.queue, untyped)
+    otherwise = {"alternate-exchange": untyped}
+    channel.exchange_declare(by_type, "headers", durable=True, auto_delete=False, arguments=otherwise)
+    # `None` matches any value. This loop leads nowhere, but keeps other types from the alternate exchange.
+    channel.exchange_bind(by_type, by_type, arguments={"type": None})
+    for named in topology.types:
+        channel.queue_bind(topology.queue, by_type, arguments={"type": named})
+    for key in keys:
+        channel.exchange_bind(by_type, topology.exchange, key)
