@@ -47,7 +47,7 @@ def median(parts: Sequence[Array]) -> float | None:
     if not (count := sum(map(len, parts))):
         return None
     passed, values = _near_the_middle(parts, count)
-    # Asking for one place is several times as fast as `np.median`, which asks for three.
+    # `np.median` would partition the values at three places, where one is enough.
     middle = count // 2 - passed
     values.partition(middle)
     below = values[middle] if count % 2 else values[:middle].max()

@@ -54,7 +54,7 @@ class Undated(NamedTuple):
 
 
 class Frame(NamedTuple):
-    """One game's sessions, of one or more whole days."""
+    """Some of one game's sessions. Those that `frames` gives are of whole days."""
 
     game_id: str
     measures: Measures
@@ -136,9 +136,12 @@ def frames(connection: Connection, scope: Scope, track: Track, measures: Sequenc
 def frames_outside(
     connection: Connection, scope: Scope, track: Track, measures: Sequence[str]
 ) -> Iterator[Frame]:
-    """The sessions of the scope's game and of this track that `frames` leaves out, and perhaps a few more."""
-    outside = f"track = '{track}'", _COUNTED, _same_game(scope), f"({_wholly_within(scope)}) IS NOT TRUE"
-    query = f"{_from_summaries(('day', 'game_id', 'sessions', *measures), *outside)} ORDER BY day"
+    """The game's sessions on this track that `frames` leaves out, and perhaps a few more, in any order."""
+    # Given a range of days, even the widest, SQLite picks the blocks out by the index.
+    any_day = f"day BETWEEN {Scope().days[0]} AND {Scope().days[-1]}"
+    of_track = any_day, f"track = '{track}'", _COUNTED, _same_game(scope)
+    columns = "day", "game_id", "sessions", *measures
+    query = _from_summaries(columns, *of_track, f"({_wholly_within(scope)}) IS NOT TRUE")
     return _frames(_select(connection, scope, query), measures)
 
 
