@@ -221,7 +221,7 @@ def test_on_a_desktop(chromium, host, site, tmp_path):
         # A save from release 1.0.0 comes in, and both go on to the desktop.
         desktop = Game(Saves(tmp_path / "desktop"))
         desktop.import_save(RELEASED_SAVE.read_bytes())
-        first.key("Escape", "o", "e")
+        first.key("Escape", "Escape", "o", "e")
         with first.page.expect_file_chooser() as chooser:
             first.press("Import")
         chooser.value.set_files(RELEASED_SAVE)
