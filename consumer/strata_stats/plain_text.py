@@ -2,16 +2,10 @@
 
 import re
 
+from strata_events.lines import printable
 from strata_rules.nicknames import is_text
 
 _FORMULA = re.compile(r'[\s"]*[=+@-]')
-
-
-def printable(text: str) -> str:
-    """Control characters, which could drive a terminal or reorder a line, become visible escapes."""
-    if text.isprintable():
-        return text
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def readable(text: str) -> str:

@@ -50,3 +50,10 @@ def read_envelope(record: Any) -> Envelope:
             "not-json", "The body is nested too deeply, or holds half of a surrogate pair"
         ) from None
     return Envelope(body, record["headers"], property_id if isinstance(property_id, str) else None)
+
+
+def printable(text: object) -> str:
+    """One line for people, with every character that a terminal might obey written as an escape."""
+    if (whole := str(text)).isprintable():
+        return whole
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in whole)

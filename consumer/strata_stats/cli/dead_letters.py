@@ -10,11 +10,11 @@ from typing import Any, TypeVar, get_args
 import click
 
 from strata_events import write_line
+from strata_events.lines import printable
 from strata_stats.bootstrap import Service
 from strata_stats.cli.console import dry_run_option, json_option, tell
 from strata_stats.ingest.commit import Status
 from strata_stats.maintenance import retrying
-from strata_stats.plain_text import printable
 from strata_stats.store import dead_letters
 from strata_stats.store.dead_letters import DeadLetter, Source
 from strata_stats.store.engine.database import Database

@@ -4,11 +4,11 @@ from datetime import timedelta
 
 import click
 
+from strata_events.lines import printable
 from strata_stats import times
 from strata_stats.bootstrap import Service
 from strata_stats.cli.console import dry_run_option, show_progress, tell
 from strata_stats.maintenance import erasure, pruning, upgrade
-from strata_stats.plain_text import printable
 from strata_stats.store.engine.database import Database
 
 _SECONDS_TO_WAIT_FOR_READERS = 10

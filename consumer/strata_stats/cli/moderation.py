@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import click
 
+from strata_events.lines import printable
 from strata_rules import nicknames
 from strata_stats import times
 from strata_stats.bootstrap import Service
@@ -11,7 +12,6 @@ from strata_stats.cli.console import dry_run_option
 from strata_stats.cli.housekeeping import overwrite_old_copies
 from strata_stats.maintenance import moderation
 from strata_stats.maintenance.moderation import Author
-from strata_stats.plain_text import printable
 from strata_stats.store.sessions.floods import Span, Wave
 
 _MINUTES_AROUND = 5

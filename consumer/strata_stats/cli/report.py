@@ -6,10 +6,11 @@ from typing import get_args
 import click
 
 from strata_events.contract import Mode
+from strata_events.lines import printable
 from strata_stats import times
 from strata_stats.bootstrap import Service
 from strata_stats.cli.console import json_option, tell
-from strata_stats.plain_text import duration, number, percent, printable
+from strata_stats.plain_text import duration, number, percent
 from strata_stats.reports.report import Report, main_figures
 from strata_stats.reports.stages import StageFigures
 from strata_stats.store.queries.scope import Scope

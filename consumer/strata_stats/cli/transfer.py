@@ -15,6 +15,7 @@ import click
 
 from strata_events import as_text
 from strata_events.json_values import JsonValue, read_values
+from strata_events.lines import printable
 from strata_stats.bootstrap import Service
 from strata_stats.cli.console import tell
 from strata_stats.cli.housekeeping import overwrite_old_copies
@@ -25,7 +26,6 @@ from strata_stats.maintenance.exporting import export_csv, export_lines, find_pe
 from strata_stats.maintenance.importing import Import, restore_records
 from strata_stats.maintenance.moderation import author_of
 from strata_stats.maintenance.records import Erasure, Record
-from strata_stats.plain_text import printable
 from strata_stats.store.engine.database import Database
 
 _OBJECTS_IN_A_BATCH = 300_000

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from strata_events.amqp.dsn import COMPOSE_DSN, DSN_VARIABLE
-from strata_events.cli.terminal import printable
 from strata_events.envelope import ID_HEADERS, MAX_BODY_BYTES
-from strata_events.lines import write_line
+from strata_events.lines import printable, write_line
 
 if TYPE_CHECKING:
     from strata_events.receiving.failures import Failure, FailureQueue

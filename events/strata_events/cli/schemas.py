@@ -10,8 +10,8 @@ from pathlib import Path
 import click
 
 from strata_events.cli.loading import load_message_class, load_schema
-from strata_events.cli.terminal import printable
 from strata_events.errors import SchemaError
+from strata_events.lines import printable
 
 DIFFERENT, UNREADABLE = 1, 2
 

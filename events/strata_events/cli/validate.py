@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from strata_events.cli.loading import load_schema
-from strata_events.cli.terminal import printable
 from strata_events.errors import SchemaError
-from strata_events.lines import as_text
+from strata_events.lines import as_text, printable
 
 if TYPE_CHECKING:
     from strata_events.schemas.validation import Validator

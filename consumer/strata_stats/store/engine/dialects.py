@@ -1,4 +1,4 @@
-"""The few things that SQLite and PostgreSQL spell differently, and each driver's fastest way in and out."""
+"""The few things that SQLite and PostgreSQL spell differently, and each driver's own bulk reads and writes."""
 
 import json
 import re
@@ -64,7 +64,7 @@ def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.I
 def insert_rows(
     connection: Connection, table: Table, columns: Sequence[str], rows: Sequence[tuple[Any, ...]]
 ) -> None:
-    """Several times as fast as `table.insert()`. A row has a value for each named column, of two or more."""
+    """Through the driver's bulk insert. A row has a value for each named column, of two or more."""
     if not rows:
         return
     # Binding a NULL costs more than binding a value, and many senders never fill most columns.

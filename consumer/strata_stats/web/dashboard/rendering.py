@@ -10,6 +10,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from strata_events.contract import Mode
+from strata_events.lines import printable
 from strata_rules import GAME_ID, nicknames
 from strata_rules.notation import CELL_NAMES
 from strata_stats import __version__, plain_text
@@ -89,7 +90,7 @@ def _templates() -> Environment:
     )
     filters = (
         *(plain_text.percent, plain_text.number, plain_text.duration),
-        *(plain_text.printable, plain_text.readable),
+        *(printable, plain_text.readable),
         *(wording.ago, wording.base, wording.board_of, wording.change, wording.compact, wording.counted),
         *(wording.day, wording.days, wording.moment),
         *(wording.play_command, wording.shell_word, wording.with_code),

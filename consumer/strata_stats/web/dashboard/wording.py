@@ -7,10 +7,10 @@ from datetime import date, datetime
 
 from markupsafe import Markup, escape
 
+from strata_events.lines import printable
 from strata_rules import GAME_ID, campaign
 from strata_rules.errors import RulesError
 from strata_rules.rulesets import daily_rules
-from strata_stats.plain_text import printable
 from strata_stats.reports.base import Rate
 from strata_stats.reports.boards import HardBoard
 from strata_stats.reports.sessions import SessionSummary
