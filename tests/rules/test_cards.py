@@ -10,8 +10,10 @@ import pytest
 from strata_rules.grid import CROSSES, bitboard, cells_in, spread
 from strata_rules.notation import CELLS_BY_NAME, name_cells, play_out
 from strata_rules.rulesets import GRADED, REASONED, read_code
+from strata_rules.solving import wording
 from strata_rules.solving.cards import folded
 from strata_rules.solving.reasoning import explain, hint
+from strata_rules.solving.techniques import Knowledge, out_of_reach
 
 NUMBERS = {word: n for n, word in enumerate(["none", "one", "two", "three", "four", "five", "six", "seven"])}
 COLUMN = "([a-e][1-5])"
@@ -53,6 +55,15 @@ def test_every_card_is_whole_sentences_of_twenty_words_at_most():
     for card in folded(card for card, _ in shown()):
         assert len(card.text.split()) <= 20
         assert re.fullmatch(r"([A-Z][^.]+\. ?)+", card.text)
+
+
+def test_a_long_list_of_columns_is_spread_over_cards():
+    known = Knowledge.of(read_code("13000-001AX").board, 3)._replace(open=0)
+    [deduction] = out_of_reach(known)
+    cards = wording.reasons(known, deduction)
+    assert max(len(card.text.split()) for card in cards) <= 20
+    assert bitboard(cell for card in cards for cell in columns_in(card.text)) == deduction.avoided
+    assert deduction.avoided.bit_count() > 10
 
 
 def test_a_need_that_a_card_names_is_the_digit_on_the_board():

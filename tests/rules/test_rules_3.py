@@ -2,6 +2,7 @@
 
 import json
 import random
+import zlib
 from collections import Counter
 from datetime import date, timedelta
 from pathlib import Path
@@ -70,6 +71,12 @@ def test_golden_boards_and_dailies_never_change(golden):
     assert (name_cells(dealt.solution.moves), dealt.puzzle.budget) == (golden["win"], golden["budget"])
     if golden["date"]:
         assert GRADED.daily(date.fromisoformat(golden["date"])) == dealt
+
+
+def test_the_first_twelve_weeks_never_change():
+    """A change to a bot or to the outline of a proof moves only a few dailies, which a sample could miss."""
+    seeds = [each.puzzle.seed for weekday in range(7) for each in dailies(weekday)]
+    assert zlib.crc32(repr(seeds).encode()) == 132030720
 
 
 def test_the_dailies_begin_on_their_monday_and_earlier_dates_keep_their_boards():

@@ -9,6 +9,8 @@ from strata_rules.solving.proofs import DeadEnd, opposite, refute
 from strata_rules.solving.techniques import Deduction, Knowledge, Technique
 
 _NUMBERS = ("none", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_MOST_NAMES = 8
+"""A longer list of columns would not fit on one card."""
 
 
 def pointer(known: Knowledge, deduction: Deduction) -> Card:
@@ -52,8 +54,11 @@ def _reasons(known: Knowledge, deduction: Deduction) -> Iterator[Card]:
             every = "Now every" if known.avoided else "Every"
             yield Card(f"{every} link must cross {_names(link)}.", picture, leads_in=True)
         case Technique.OUT_OF_REACH:
-            stuck = f"No pulse can {_still(known, avoided)}reach {_names(avoided, 'or')}"
-            yield Card(f"{stuck}, so the link avoids {_them(avoided)}.", picture, leads_in=True)
+            columns = cells_in(avoided)
+            for first in range(0, len(columns), _MOST_NAMES):
+                some = bitboard(columns[first : first + _MOST_NAMES])
+                stuck = f"No pulse can {_still(known, some)}reach {_names(some, 'or')}"
+                yield Card(f"{stuck}, so the link avoids {_them(some)}.", picture, leads_in=True)
         case Technique.ONLY_REACH:
             pulser = "its own pulse" if spared == evidence else _names(spared)
             text = f"{_state(known, evidence)}, and only {pulser} can {_still(known, evidence)}reach it."
