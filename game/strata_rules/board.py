@@ -58,7 +58,7 @@ class Board(NamedTuple):
     @property
     def won(self) -> bool:
         resonant, _, _, source, target, _, _, beacons = self
-        # Most positions fail on a beacon, which is far quicker to see than where the charge goes.
+        # A beacon that is not resonant settles the question with no need to follow the charge.
         return not (beacons & ~resonant or (1 << target | beacons) & ~flood(1 << source, resonant))
 
     @property

@@ -30,7 +30,7 @@ def place_of(cell: Cell) -> tuple[int, int]:
 
 
 def cells_in(cells: Bitboard) -> tuple[Cell, ...]:
-    """In rising order. Looking up each row is several times as fast as finding each bit."""
+    """In rising order."""
     a, b, c, d, e = _ROWS
     return a[cells & 31] + b[cells >> 5 & 31] + c[cells >> 10 & 31] + d[cells >> 15 & 31] + e[cells >> 20]
 
@@ -50,7 +50,7 @@ def spread(cells: Bitboard) -> Bitboard:
 
 def flood(start: Bitboard, through: Bitboard) -> Bitboard:
     """The start, and every cell of `through` that is joined to it."""
-    # This is `spread` written out, because every pulse and every deduction comes through here.
+    # This is `spread` written out, to save a call in the loop that every pulse and deduction runs.
     rightwards, leftwards = through & _NOT_LEFT_EDGE, through & _NOT_RIGHT_EDGE
     while True:
         grown = (

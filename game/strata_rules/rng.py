@@ -37,7 +37,7 @@ class Stream:
         """`count` different options, or all of them if there are fewer."""
         left, state = list(options), self.state
         chosen: list[T] = []
-        # This is `below` written out, since verifying a game spends more time here than anywhere else.
+        # This is `below` written out, to save a call for each draw when a board is built.
         while left and len(chosen) < count:
             state = ((state or 1) * _MULTIPLIER + _INCREMENT) & _STATE
             chosen.append(left.pop(state * len(left) >> _STATE_BITS))

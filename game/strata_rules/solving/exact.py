@@ -11,8 +11,8 @@ a Python `int` be a *vector* with one bit for each of them. Then:
 The first total with a winner is par, and the number of bits left standing is the number of
 shortest wins. No prefix of a shortest win can end the game early: it would be a shorter win.
 
-Nothing here depends on luck. The largest job, 10 pulses on stage 5's 17 ground cells, has 1.8
-million candidates. `_families` splits such jobs, so that no vector passes 40 kB.
+The largest job, 10 pulses on the 17 ground cells of Classic stage 5, has 1.8 million
+candidates. `_families` splits such jobs, so that no vector passes 40 kB.
 """
 
 from collections.abc import Iterator
@@ -84,7 +84,7 @@ def _winners(board: Board, pulses: dict[Cell, Count], everyone: Vector) -> Vecto
     charged = [0] * len(CELLS)
     charged[board.source] = everyone
 
-    # Sweeping from left to right, as charge mostly flows, settles in few passes.
+    # Any order of columns gives the same result. This one follows the charge on a Classic board.
     sweep = sorted(cells_in(conductors), key=lambda cell: cell % SIZE)
     unsettled = CROSSES[board.source] & conductors
     while unsettled:

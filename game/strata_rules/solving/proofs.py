@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from strata_rules.board import Board
 from strata_rules.grid import Bitboard, bitboard, cells_in, flood
-from strata_rules.solving.techniques import FINDERS, Deduction, Finder, Knowledge, Technique, bills
+from strata_rules.solving.techniques import FINDERS, Deduction, Finder, Knowledge, Technique, separate_needs
 
 HARDEST = Technique.WHAT_IF.grade
 
@@ -67,11 +67,11 @@ def grade_of(known: Knowledge, proof: Proof) -> int | None:
     if end.board.pulses_left or not end.board.won:
         return None
     pulses = Deduction(Technique.OVERSHOOT, 0, tuple(cell for each in deductions for cell in each.pulses))
-    overshoots = spoiled(known, pulses) & bitboard(end.board.link)
+    overshoots = overshot_by(known, pulses) & bitboard(end.board.link)
     return max(Technique.OVERSHOOT.grade if overshoots else 1, *(each.technique.grade for each in deductions))
 
 
-def spoiled(known: Knowledge, deduction: Deduction) -> Bitboard:
+def overshot_by(known: Knowledge, deduction: Deduction) -> Bitboard:
     """The columns that the deduction's pulses push past resonant."""
     pushed = 0
     for cell in deduction.pulses:
@@ -107,7 +107,7 @@ def _dead_end(known: Knowledge) -> DeadEnd | None:
             return DeadEnd("unreached", 1 << cell)
     if cut_off := board.goals & ~flood(1 << board.source, known.passable):
         return DeadEnd("cut off", cut_off)
-    cost, cells = max(bills(known, known.link))
+    cost, cells = max(separate_needs(known, known.link))
     return DeadEnd("too costly", cells) if cost > board.pulses_left else None
 
 

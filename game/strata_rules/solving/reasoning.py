@@ -7,7 +7,7 @@ from strata_rules.board import Board
 from strata_rules.grid import Cell, bitboard
 from strata_rules.solving import wording
 from strata_rules.solving.cards import Card
-from strata_rules.solving.proofs import outline, prove, spoiled
+from strata_rules.solving.proofs import outline, prove, overshot_by
 from strata_rules.solving.techniques import Deduction, Knowledge, Technique
 
 
@@ -45,7 +45,7 @@ def _steps(known: Knowledge, deductions: Sequence[Deduction], end: Knowledge) ->
     unexplained = bitboard(end.board.link) | end.link
     for deduction in outline(known, deductions):
         technique, pulses = deduction.technique, deduction.pulses
-        if overshot := spoiled(known, deduction) & unexplained:
+        if overshot := overshot_by(known, deduction) & unexplained:
             technique = max(technique, Technique.OVERSHOOT, key=lambda each: each.grade)
             unexplained ^= overshot
         look, reasons = wording.pointer(known, deduction), wording.reasons(known, deduction)

@@ -4,7 +4,7 @@ Each technique looks at what is known so far and yields what follows. Whatever i
 every win within the pulses left, so a chain of deductions that ends in a win has also proved that
 there is no other. "The link" is a smallest set of charged columns that joins the source to the goals.
 
-Rules 2 deals its dailies by these techniques, so a change to what they conclude needs a new version.
+Rules 2 and 3 deal their boards by these techniques, so a change to what they conclude needs a new version.
 """
 
 from collections.abc import Callable, Iterator
@@ -157,7 +157,7 @@ def twins(known: Knowledge) -> Iterator[Deduction]:
 
 def budget(known: Knowledge) -> Iterator[Deduction]:
     """Columns of the link that share no pulser need all the pulses left between them."""
-    for cost, cells in bills(known, known.link):
+    for cost, cells in separate_needs(known, known.link):
         if cost == known.board.pulses_left and (rest := known.open & ~spread(cells)):
             yield Deduction(Technique.BUDGET, cells, spared=rest)
 
@@ -165,7 +165,7 @@ def budget(known: Knowledge) -> Iterator[Deduction]:
 def costly_route(known: Knowledge) -> Iterator[Deduction]:
     """The link cannot cross a column if that would cost more pulses than are left."""
     for cell in cells_in(known.board.ground & ~(known.board.resonant | known.link | known.avoided)):
-        cost, cells = max(bills(known, known.link | 1 << cell))
+        cost, cells = max(separate_needs(known, known.link | 1 << cell))
         if cost > known.board.pulses_left:
             yield Deduction(Technique.COSTLY_ROUTE, cells, avoided=1 << cell)
 
@@ -187,7 +187,7 @@ FINDERS: dict[Technique, Finder] = {
 """Easiest first."""
 
 
-def bills(known: Knowledge, cells: Bitboard) -> list[tuple[int, Bitboard]]:
+def separate_needs(known: Knowledge, cells: Bitboard) -> list[tuple[int, Bitboard]]:
     """Each subset of the cells in which no two share a pulser, with the pulses that it needs in all."""
     subsets = [(0, 0, 0)]
     for cell in cells_in(cells & ~known.board.resonant):

@@ -82,14 +82,14 @@ def _reasons(known: Knowledge, deduction: Deduction) -> Iterator[Card]:
             yield Card(f"They can never both be resonant. {text}", picture)
         case Technique.EVERY_PULSE | Technique.BUDGET:
             picture = _counting(picture, known, evidence)
-            yield from _bill(known, evidence, picture)
+            yield from _adding_up(known, evidence, picture)
             reached = _names(evidence, "or") if evidence.bit_count() > 1 else "it"
             yield Card(f"Par leaves just {_pulses(left)}, so every pulse must reach {reached}.", picture)
         case Technique.COSTLY_ROUTE:
             picture = _counting(picture, known, evidence)
             trial = picture._replace(link=avoided, avoided=0)
-            bill = _bill(known, evidence, trial)
-            *cards, last = Card(f"Try a link through {_names(avoided)}.", trial, leads_in=True), *bill
+            total = _adding_up(known, evidence, trial)
+            *cards, last = Card(f"Try a link through {_names(avoided)}.", trial, leads_in=True), *total
             # The verdict crosses out the column that the trial rings, so the two cannot share a card.
             yield from [*cards, last._replace(leads_in=False)]
             yield Card(
@@ -127,7 +127,7 @@ def _counting(picture: Picture, known: Knowledge, cells: Bitboard) -> Picture:
     return picture._replace(terms=tuple(terms), par_left=known.board.pulses_left)
 
 
-def _bill(known: Knowledge, cells: Bitboard, picture: Picture) -> Iterator[Card]:
+def _adding_up(known: Knowledge, cells: Bitboard, picture: Picture) -> Iterator[Card]:
     if cells.bit_count() == 1:
         yield Card(f"{_state(known, cells)}.", picture, leads_in=True)
         return

@@ -116,10 +116,10 @@ class BoardView:
     def _columns(self, shown: Board, now: float) -> list[Column]:
         lit = bitboard(cell for cell in cells_in(shown.charged) if self.motion.is_lit(cell, now))
         picture = self.notes.picture
-        haunted = spread(bitboard(picture.ghosts)) & shown.ground
+        supposed = spread(bitboard(picture.ghosts)) & shown.ground
         return [
             Column.on(shown, cell, bool(lit >> cell & 1))._replace(
-                shaded=bool(picture.shaded >> cell & 1), ghostly=bool(haunted >> cell & 1)
+                shaded=bool(picture.shaded >> cell & 1), ghostly=bool(supposed >> cell & 1)
             )
             for cell in CELLS
         ]
