@@ -82,6 +82,7 @@ class StatisticsServer:
             kept = {key: each for key, each in self.events.items() if each["playerId"] not in self.erased}
             fields["erased"], self.events = len(self.events) - len(kept), kept
             self.players = {key: each for key, each in self.players.items() if each not in self.erased}
+        assert len(body.get("alsoKnownAs", [])) <= 20
         for other in body.get("alsoKnownAs", []):
             if self._binds(other["secret"], other["playerId"]):
                 self.links[other["playerId"]] = main

@@ -57,6 +57,9 @@ class Identities:
             "REPLACE INTO identities VALUES (?, ?, ?)", (identity.player_id, identity.key, status)
         )
 
+    def drop(self, identity: Identity) -> None:
+        self._db.execute("DELETE FROM identities WHERE key = ? AND status = 'joined'", (identity.key,))
+
     def start_afresh(self) -> None:
         """Give up every id for a new one, which is wholly random and so says nothing about the player."""
         self._db.execute("UPDATE identities SET status = 'given up'")

@@ -115,6 +115,8 @@ def _merge_players(saves: Saves, other: sqlite3.Connection) -> None:
     if saves.identities.current != before:
         first, second = theirs, ours
         saves.change_settings(erased=False)
+        if not (ours.introduced or saves.outbox.counts()):  # Nothing names it, so no server need hear of it.
+            saves.identities.drop(before)
     named = first if first.nickname or first.renamed else second
     saves.change_settings(
         nickname=named.nickname, renamed=named.renamed, taught=ours.taught or theirs.taught, introduced=False

@@ -1,6 +1,7 @@
 """Asking a statistics server to forget the player."""
 
 import json
+import re
 from contextlib import suppress
 from dataclasses import replace
 from http import HTTPStatus
@@ -13,6 +14,9 @@ from strata_game.storage.identities import Identity
 from strata_game.storage.saves import Saves
 from strata_game.telemetry.consent import Consent, name_of
 from strata_game.telemetry.introduction import naming, place_old_secrets
+
+_PLAYER_ID = re.compile("^[0-9a-f]{32}$")
+"""Anything else in an event is damage."""
 
 
 def erase_player(consent: Consent, server: Dsn) -> Exchange[str]:
@@ -57,7 +61,7 @@ def _every_identity(saves: Saves) -> list[Identity]:
     for page in saves.outbox.pages():
         for entry in page:
             with suppress(ValueError, TypeError, KeyError):
-                named.add(str(json.loads(entry.envelope.body)["playerId"]))
+                named.update(_PLAYER_ID.findall(json.loads(entry.envelope.body)["playerId"]))
     key = saves.identities.current.key
     return identities + [
         Identity(each, key) for each in sorted(named - {each.player_id for each in identities})

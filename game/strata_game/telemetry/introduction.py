@@ -27,13 +27,14 @@ def has_news(consent: Consent) -> bool:
 def introduce(consent: Consent, server: Dsn) -> Exchange[None]:
     """Raises `BrokerError`. If the server has erased the player, sending is then off."""
     yield from place_old_secrets(consent, server)
-    saves = consent.saves
+    saves, told = consent.saves, set[Identity]()
     while True:
         identity, joined, settings = consent.identity, saves.identities.having("joined"), saves.settings
+        others = [each for each in joined if each not in told]
         body: dict[str, Any] = naming(identity)
         body["alsoKnownAs"] = [
             {"playerId": each.player_id, "secret": consent.signed_in(server, each).password}
-            for each in joined[:_MOST_JOINED]
+            for each in others[:_MOST_JOINED]
         ]
         if settings.renamed:
             body["playerName"] = settings.nickname
@@ -57,8 +58,11 @@ def introduce(consent: Consent, server: Dsn) -> Exchange[None]:
             case _:
                 if read_answer(server, response).get("playerId") != identity.player_id:
                     raise BrokerError(f"{server.address} does not answer as a statistics server does.")
-                saves.change_settings(introduced=True, renamed=saves.settings.nickname != settings.nickname)
-                return
+                told.update(others[:_MOST_JOINED])
+                is_done, renamed_meanwhile = told >= set(joined), saves.settings.nickname != settings.nickname
+                saves.change_settings(introduced=is_done, renamed=renamed_meanwhile)
+                if is_done:
+                    return
 
 
 def naming(identity: Identity) -> dict[str, Any]:

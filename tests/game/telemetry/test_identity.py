@@ -97,6 +97,17 @@ def test_an_import_after_sending_makes_one_player_whom_either_device_can_erase(n
     assert ("erased 2 games" in forget(phone), server.events) == (True, {})
 
 
+def test_a_save_that_goes_from_browser_to_browser_joins_each_id_that_played_and_no_other(new_device, server):
+    device = new_device("first")
+    for number in range(24):
+        save, device = device.game.export_save(), new_device(str(number), sending=False)
+        if number >= 2:
+            win(device.game)
+        device.game.import_save(save)
+    device.sharing.turn_on(send_earlier=True), device.run()
+    assert (len(server.links), set(server.links.values())) == (22, {device.sharing.player_id})
+
+
 def test_an_import_neither_undoes_a_reset_nor_joins_what_it_parted(new_device, server):
     phone, laptop = new_device("phone"), new_device("laptop", sending=False)
     before = phone.game.export_save()

@@ -30,8 +30,10 @@ class Bodies:
     async def read(self, caller: Caller, receive: Receive) -> bytes:
         """The body counts as held until it is released. Raises `HTTPException`."""
         message = await receive()
-        body: bytes = message.get("body", b"")
-        if message["type"] != "http.request" or message.get("more_body") or len(body) > _SMALL_BODY:
+        is_whole = message["type"] == "http.request" and not message.get("more_body")
+        if is_whole and len(message["body"]) <= _SMALL_BODY:
+            body: bytes = message["body"]
+        else:
             self._unfinished.append(upload := _Upload(self._proxies.origin_of(caller)))
             try:
                 while self._add(upload, message):
