@@ -28,6 +28,12 @@ def release(tmp_path_factory):
     return Release("1.0.0", tmp_path_factory.mktemp("release"))
 
 
+def without_new_keys(new, old):
+    if isinstance(old, dict):
+        return {key: without_new_keys(new[key], value) for key, value in old.items()}
+    return [without_new_keys(*pair) for pair in zip(new, old, strict=True)] if isinstance(old, list) else new
+
+
 def headline(report):
     names = (
         "sessions",
@@ -51,9 +57,7 @@ def test_a_save_opens_with_its_record_its_waiting_game_and_its_unsent_events(rel
     events = [json.loads(line) for line in release.game("events", "--json").splitlines()]
 
     now = json.loads(programs.run("strata-relay", "stats", "--json").stdout)
-    games = zip(record.pop("latest"), now["latest"], strict=True)
-    assert [old.items() <= new.items() for old, new in games] == [True, True]
-    assert record.items() <= now.items()
+    assert (len(record["latest"]), without_new_keys(now, record)) == (2, record)
     assert programs.events() == events
 
     game = open_for_command()

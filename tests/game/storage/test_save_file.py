@@ -142,3 +142,32 @@ def test_a_save_of_format_2_opens_whole(home, tmp_path):
     )
     assert act(game, game.begin(BOARD), "d1 c2").stars == 1
     assert bodies(game.saves)[-1].items() > {"attempt": 3, "moves": ["c1", "d1", "c2"]}.items()
+
+
+def test_a_save_of_format_3_opens_whole_and_gives_each_server_the_secret_that_it_knows(home):
+    place("saves-3.sqlite3", home)
+    game = open_game(home)
+    settings, sharing, identities = game.settings, game.sharing, game.saves.identities
+    assert game.notice is None
+    assert (settings.nickname, settings.flat_view, settings.endless_grade) == ("Zoë B", True, 3)
+    assert (settings.sharing, settings.introduced, settings.renamed) == ("on", True, True)
+    ids = [
+        each.player_id[0]
+        for status in ("current", "joined", "given up")
+        for each in identities.having(status)
+    ]
+    assert ids == ["a", "c", "e"]
+    assert [
+        sharing.signed_in(each).password for each in (sharing.server, sharing.parse("https://first.example"))
+    ] == [
+        "5ddc3239d87408ad3d83f2c6805726c5a496174f49810b29523ed07e3005b572",
+        "0" * 64,
+    ]
+    assert [(run.setup.kind, run.stars) for run in game.past_sessions(9)] == [
+        ("campaign", 3),
+        ("daily", 3),
+        ("campaign", 3),
+    ]
+    assert [(run.hints, run.shown, len(run.moves)) for run in game.waiting()] == [(2, True, 1), (1, False, 0)]
+    assert states(game.saves) == ["withheld", "delivered", "waiting"]
+    assert game.results(game.past_sessions(9)[1].setup).you.rank == 37
