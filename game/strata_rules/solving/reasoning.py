@@ -7,7 +7,7 @@ from strata_rules.board import Board
 from strata_rules.grid import Cell, bitboard
 from strata_rules.solving import wording
 from strata_rules.solving.cards import Card
-from strata_rules.solving.proofs import outline, prove, overshot_by
+from strata_rules.solving.proofs import outline, overshot_by, prove
 from strata_rules.solving.techniques import Deduction, Knowledge, Technique
 
 
