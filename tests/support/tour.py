@@ -116,13 +116,14 @@ def _endless(player):
 
 def _practice(player):
     player.app.handle(LinkOpened(f"#daily={player.game.today}"))
+    player.wait(0)
     yield "offer of practice"
     for lesson in LESSONS:
         player.key("enter")
         yield lesson.name
-        while not player.view.board.won:
-            player.pulse(*read_moves(lesson.answer))
+        player.pulse(*read_moves(lesson.answer) * 2)
         player.wait(3)
+        assert lesson.moral in player.app.outline().announcement
         yield f"{lesson.name} won"
     player.key("escape")
 
