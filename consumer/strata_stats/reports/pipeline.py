@@ -23,7 +23,7 @@ class Pipeline(Figures):
     """From completion to arrival, over the last thousand sessions."""
     duplicates: int
     of_erased_players: int
-    """The events of banned or erased players that were dropped. The public listener refuses others itself."""
+    """The events of banned or erased players that the consumer dropped or the public listener refused."""
     dead_letters: int
     causes: list[Cause]
     latest_dead_letters: list[DeadLetterSummary]

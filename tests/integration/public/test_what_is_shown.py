@@ -13,8 +13,11 @@ from schemathesis.specs.openapi.checks import response_schema_conformance, statu
 
 from strata_events import write_line
 from strata_stats.cli import commands
+from strata_stats.reports.pipeline import pipeline
 from strata_stats.store.engine.database import Database
+from strata_stats.store.queries.scope import Scope
 from tests.support.listener import Stranger
+from tests.support.waiting import eventually
 
 BANNED = ["refused: This player has been erased or banned, and the server takes no more of theirs."]
 
@@ -43,6 +46,13 @@ def test_one_secret_can_neither_read_nor_erase_anothers_player(door, tmp_path):
     assert (ada.results()["entrants"], ada.results()["you"]["rank"]) == (1, 1)
     assert bob.send(bob.win()) == BANNED
     assert bob.id.encode() not in b"".join(file.read_bytes() for file in tmp_path.glob("public.sqlite3*"))
+
+
+def test_pipeline_counts_what_the_listener_refuses_of_a_banned_player(door):
+    cheat = Stranger("Cheat", door.client)
+    stats("ban", door.enter(cheat).message_id)
+    assert [cheat.send(cheat.win()) for _ in range(3)] == [BANNED] * 3
+    eventually(lambda: pipeline(door.database, Scope()).of_erased_players == 3)
 
 
 def test_the_page_has_no_spoiler_and_no_id_and_names_stay_text(door):

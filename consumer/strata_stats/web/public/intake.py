@@ -10,7 +10,7 @@ only add to the work.
 import asyncio
 import time
 from collections.abc import Callable, Coroutine, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from itertools import chain
@@ -18,14 +18,16 @@ from typing import TypeAlias
 
 from strata_events import ConcurrentSender
 from strata_stats import times
+from strata_stats.errors import StoreError
 from strata_stats.ingest.stamps import stamped
 from strata_stats.store import stamp_keys
 from strata_stats.store.engine.database import Database
+from strata_stats.store.sessions import sessions
 from strata_stats.web.public.admission import Answer, Claim, admit
 from strata_stats.web.public.callers import Caller
 from strata_stats.web.public.policy import Policy
 from strata_stats.web.public.rates import HourlyLimit
-from strata_stats.web.public.registry import Registry
+from strata_stats.web.public.registry import ERASED, Registry
 
 RETRY_SECONDS = 5
 """How long a sender is asked to wait while the broker or the store is away."""
@@ -38,6 +40,8 @@ _ENOUGH_REQUESTS = 32
 
 _LONGEST_TURN = 0.005
 """After judging for this many seconds, the loop is left to serve other requests."""
+
+_COUNTING_SECONDS = 1
 
 _ACCEPTED = Answer("accepted")
 _TOO_MANY = Answer("later", "This player has sent too many games within an hour.", 429)
@@ -77,7 +81,7 @@ class Intake:
         self._events = HourlyLimit(policy.events_per_hour)
         self._database, self._stamp_key = database, ""
         self._waiting: _Batch = []
-        self._is_judging = False
+        self._is_judging, self._uncounted = False, 0
         self._tasks: set[asyncio.Task[None]] = set()
 
     def answer(self, lines: list[Line]) -> asyncio.Future[None]:
@@ -133,7 +137,22 @@ class Intake:
                 line.answer = objection
             else:
                 rightful.append((line, claim))
+        if of_erased := sum(line.answer is ERASED for line, _ in claims):
+            if not self._uncounted:
+                self._start(self._count_erased())
+            self._uncounted += of_erased
         return rightful
+
+    async def _count_erased(self) -> None:
+        """For the dashboard. It waits for more first, so that a banned player cannot keep the store busy."""
+        await asyncio.sleep(_COUNTING_SECONDS)
+        events, self._uncounted = self._uncounted, 0
+
+        def write() -> None:
+            with suppress(StoreError), self._database.writing() as connection:
+                sessions.count_dropped(connection, times.to_day(self._clock().date()), 0, events)
+
+        await asyncio.to_thread(write)
 
     async def _stamped(self, claims: _Claims, now_ms: int) -> _Claims:
         if claims and not self._stamp_key:
