@@ -113,7 +113,7 @@ def funnel(everything, scope, track, our_last_step, campaign_rules=()):
     ever, sessions = on_track(everything), on_track(within(everything, scope))
     games = [each["gameId"] for each in within(everything, scope)]
     steps = {(each["gameId"], each["step"], each["replaced"]) for each in sessions}
-    figures, undated = [], undated_people(everything)
+    figures, undated = [], undated_people(sessions)
     for key in sorted(steps, key=lambda key: (key[0] != OURS, -games.count(key[0]), *key[:2], not key[2])):
         game, step, replaced = key
         of_game = [each for each in ever if each["gameId"] == game]

@@ -1,10 +1,15 @@
 """A sender chooses its own versions, and no number of them may multiply the blocks that figures read."""
 
+import shutil
+from contextlib import closing
+from pathlib import Path
+
 import pytest
 from sqlalchemy import text
 
 from strata_stats.maintenance.erasure import erase
 from strata_stats.reports.overview import overview
+from strata_stats.store.engine.database import Database
 from strata_stats.store.queries.scope import Scope
 from tests.support.dashboard import client, words
 from tests.support.messages import envelope, take
@@ -35,3 +40,11 @@ def test_a_version_that_comes_after_a_flood_of_others_is_still_counted_exactly(d
 
     erase(database, "stranger", "g")
     assert (web.get("/api/overview").json(), blocks_in(database)) == (figures, 1)
+
+
+def test_an_upgraded_store_has_the_rules_of_every_session_in_its_summaries(stats, tmp_path):
+    url = f"sqlite:///{shutil.copy(Path(__file__).parents[1] / 'formats/statistics-0002.sqlite3', tmp_path)}"
+    stats("report", STRATA_DATABASE_URL=url)
+    with closing(Database(url)) as database, database.reading() as connection:
+        sizes = connection.execute(text("SELECT sum(sessions), sum(length(rules)) FROM summaries")).one()
+    assert sizes[0] == sizes[1] > 0

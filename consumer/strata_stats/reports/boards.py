@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections import Counter
-from typing import Literal, NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -13,23 +13,14 @@ from strata_stats.store.engine.database import Database
 from strata_stats.store.queries import scans
 from strata_stats.store.queries.scope import Scope
 from strata_stats.store.rows import ABSENT
-from strata_stats.store.summaries.blocks import WON, Array
+from strata_stats.store.summaries.blocks import WON, Array, Track
 
 FEWEST_SESSIONS = 20
 LEAST_GAP = 0.1
 """How far a board's win rate must be below that of the other boards of its grade."""
 
-
-class _Kind(NamedTuple):
-    """A board is compared with the others of its kind. One grade is harder under some rules than others."""
-
-    track: Literal["campaign", "daily"]
-    rules: int
-    grade: int
-
-
-_Board = tuple[_Kind, int]
-"""The number is its place in the campaign, or its day."""
+_NUMBER_BITS = 24
+"""A board's key has its number in so many bits. Above them is its kind: its rules, and then its grade."""
 
 
 class HardBoard(Figures):
@@ -53,28 +44,37 @@ def is_replaced(number: int, rules: Array) -> Array:
 
 def hard_boards(database: Database, scope: Scope) -> list[HardBoard]:
     """Of our game, with the widest gap first. A board that has been replaced is not listed."""
-    played, won = _count_by_board(database, scope)
-    kind_played, kind_won = Counter[_Kind](), Counter[_Kind]()
-    for board in played:
-        kind_played[board[0]] += played[board]
-        kind_won[board[0]] += won[board]
-    found = []
-    for kind, number in sorted(board for board in played if played[board] >= FEWEST_SESSIONS):
-        if kind.track == "campaign" and is_replaced(number, np.array(kind.rules)):
+    if scope.game not in (None, GAME_ID):
+        return []
+    ours = scope._replace(game=GAME_ID)
+    found = [*_gaps(database, ours, "campaign"), *_gaps(database, ours, "daily")]
+    return [hard for _, hard in sorted(found, key=lambda pair: -pair[0])]
+
+
+def _gaps(database: Database, scope: Scope, track: Track) -> Iterator[tuple[float, HardBoard]]:
+    """A board is compared with the others of its kind, as a grade is harder under some rules than others."""
+    played, won = _count_by_board(database, scope, track)
+    kind_played, kind_won = Counter[int](), Counter[int]()
+    for by_board, by_kind in ((played, kind_played), (won, kind_won)):
+        for key, sessions in by_board.items():
+            by_kind[key >> _NUMBER_BITS] += sessions
+    for key in sorted(key for key, sessions in played.items() if sessions >= FEWEST_SESSIONS):
+        kind, number = divmod(key, 1 << _NUMBER_BITS)
+        rules, grade = divmod(kind, 256)
+        if track == "campaign" and is_replaced(number, np.array(rules)):
             continue
-        its = Rate(count=won[kind, number], base=played[kind, number])
+        its = Rate(count=won[key], base=played[key])
         others = Rate(count=kind_won[kind] - its.count, base=kind_played[kind] - its.base)
         if gap := _clear_gap(its, others):
             hard = HardBoard(
-                campaign_board=number if kind.track == "campaign" else None,
-                daily_date=times.from_day(number) if kind.track == "daily" else None,
-                rules_version=None if kind.rules == ABSENT else kind.rules,
-                grade=kind.grade,
+                campaign_board=number if track == "campaign" else None,
+                daily_date=times.from_day(number) if track == "daily" else None,
+                rules_version=None if rules == ABSENT else rules,
+                grade=grade,
                 wins=its,
                 wins_of_its_grade=others,
             )
-            found.append((gap, hard))
-    return [hard for _, hard in sorted(found, key=lambda pair: -pair[0])]
+            yield gap, hard
 
 
 def _clear_gap(its: Rate, others: Rate) -> float | None:
@@ -85,19 +85,16 @@ def _clear_gap(its: Rate, others: Rate) -> float | None:
     return gap if gap >= LEAST_GAP and not could_be_chance(its, others) else None
 
 
-def _count_by_board(database: Database, scope: Scope) -> tuple[Counter[_Board], Counter[_Board]]:
-    played, won = Counter[_Board](), Counter[_Board]()
-    if scope.game not in (None, GAME_ID):
-        return played, won
+def _count_by_board(database: Database, scope: Scope, track: Track) -> tuple[Counter[int], Counter[int]]:
+    """The sessions, and those that were won with no hint, by the keys of their boards."""
+    played, won = Counter[int](), Counter[int]()
+    wanted = "board", "rules", "grade", "outcome", "hints"
     with database.reading() as connection:
-        for track in ("campaign", "daily"):
-            wanted = "board", "rules", "grade", "outcome", "hints"
-            for frame in scans.frames(connection, scope._replace(game=GAME_ID), track, wanted):
-                board, rules, grade, outcome, hints = (frame.measures[name] for name in wanted)
-                graded = (board != ABSENT) & (grade != ABSENT)
-                keys = rules.astype(np.int64) << 32 | grade.astype(np.int64) << 24 | board
-                for counts, marks in ((played, graded), (won, graded & (outcome == WON) & (hints <= 0))):
-                    values, numbers = np.unique(keys[marks], return_counts=True)
-                    for key, number in zip(values.tolist(), numbers.tolist(), strict=True):
-                        counts[_Kind(track, key >> 32, key >> 24 & 0xFF), key & 0xFF_FFFF] += number
+        for frame in scans.frames(connection, scope, track, wanted):
+            board, rules, grade, outcome, hints = (frame.measures[name] for name in wanted)
+            graded = (board != ABSENT) & (grade != ABSENT)
+            keys = (rules.astype(np.int64) * 256 + grade) << _NUMBER_BITS | board
+            for counts, marks in ((played, graded), (won, graded & (outcome == WON) & (hints <= 0))):
+                values, numbers = np.unique(keys[marks], return_counts=True)
+                counts.update(dict(zip(values.tolist(), numbers.tolist(), strict=True)))
     return played, won

@@ -80,13 +80,14 @@ def funnel(database: Database, scope: Scope, track: Track) -> Funnel:
         sessions = scans.sessions_by(connection, scope, "game_id")
         # In this order, a list that is cut short loses the least.
         ranking = sorted(sessions, key=lambda game: (game != GAME_ID, -sessions[game], game))
-        undated = scans.undated(connection, Scope(game=scope.game)).players
-        progress = _Progress(scans.highest_player(connection), track)
+        progress, undated = _Progress(track), BitMap()
         tallies = _Tallies(ranking, _MOST_OF_OUR_STEPS if scope.game == GAME_ID else _MOST_STEPS)
         wanted = (*_FOR_TALLIES, "rules") if track == "campaign" else _FOR_TALLIES
         for frame in scans.frames(connection, scope, track, wanted):
             progress.add(frame)
             tallies.add(frame)
+            if any(frame.are_undated):
+                undated.update(frame.measures["player"][frame.undated()].tolist())
         if any(scope) and tallies.by_step:
             for frame in scans.frames_outside(connection, scope, track, _FOR_PROGRESS):
                 progress.add(frame)
@@ -108,13 +109,15 @@ class _Step(NamedTuple):
 class _Progress:
     """How far each player has ever got: twice their furthest step, and one more if they have won it."""
 
-    def __init__(self, highest_player: int, track: Track) -> None:
-        self.furthest = np.zeros(highest_player + 1, np.int32)
+    def __init__(self, track: Track) -> None:
+        self.furthest: Array = np.zeros(0, np.int32)
         self._highest_steps: dict[str, int] = {}
         self._our_last_step = _OUR_LAST_STEPS.get(track)
 
     def add(self, frame: Frame) -> None:
         player, step, outcome = (frame.measures[name] for name in _FOR_PROGRESS)
+        if (missing := int(player.max()) + 1 - len(self.furthest)) > 0:
+            self.furthest = np.append(self.furthest, np.zeros(missing, np.int32))
         np.maximum.at(self.furthest, player, 2 * step.astype(np.int32) + (outcome == WON))
         self._highest_steps[frame.game_id] = max(self._highest_steps.get(frame.game_id, 0), int(step.max()))
 

@@ -17,13 +17,14 @@ from sqlalchemy import Connection
 
 from strata_stats.store.engine.dialects import stream_rows
 from strata_stats.store.queries.scope import Scope
-from strata_stats.store.rows import ABSENT, MEASURES, NO_PLAYER
+from strata_stats.store.rows import ABSENT, MEASURES
 from strata_stats.store.summaries import blocks
 from strata_stats.store.summaries.blocks import MIXED, Array, BlockKey, Measures, Track
 
 _SESSIONS_PER_FRAME = 100_000
 _BLOCKS_AT_ONCE = 200
 _COUNTED = "verdict <> 'mismatch'"
+_OF_A_FRAME = "day", "game_id", "sessions", "is_undated"
 _EVERY_COLUMN = (*BlockKey._fields, "sessions", "versions", *MEASURES)
 
 
@@ -60,9 +61,14 @@ class Frame(NamedTuple):
     measures: Measures
     days: Sequence[int]
     sizes: Sequence[int]
+    are_undated: Sequence[bool]
+    """The three have a value for each block."""
 
     def day_of_each(self) -> Array:
         return np.repeat(self.days, self.sizes)
+
+    def undated(self) -> Array:
+        return np.repeat(np.array(self.are_undated, bool), self.sizes)
 
 
 def totals(connection: Connection, scope: Scope) -> Totals:
@@ -127,7 +133,7 @@ def undated(connection: Connection, scope: Scope) -> Undated:
 
 def frames(connection: Connection, scope: Scope, track: Track, measures: Sequence[str]) -> Iterator[Frame]:
     """The track's sessions in the scope. Each game's frames come in the order of their days."""
-    columns, of_track = ("day", "game_id", "sessions", *measures), f"track = '{track}' AND {_COUNTED}"
+    columns, of_track = (*_OF_A_FRAME, *measures), f"track = '{track}' AND {_COUNTED}"
     parts = sorted(_parts(connection, scope, columns, of_track), key=itemgetter(0))
     query = f"{_from_summaries(columns, of_track, _wholly_within(scope))} ORDER BY day"
     return _frames(heapq.merge(parts, _select(connection, scope, query), key=itemgetter(0)), measures)
@@ -140,7 +146,7 @@ def frames_outside(
     # Given a range of days, even the widest, SQLite picks the blocks out by the index.
     any_day = f"day BETWEEN {Scope().days[0]} AND {Scope().days[-1]}"
     of_track = any_day, f"track = '{track}'", _COUNTED, _same_game(scope)
-    columns = "day", "game_id", "sessions", *measures
+    columns = *_OF_A_FRAME, *measures
     query = _from_summaries(columns, *of_track, f"({_wholly_within(scope)}) IS NOT TRUE")
     return _frames(_select(connection, scope, query), measures)
 
@@ -170,10 +176,6 @@ def day_range(connection: Connection) -> range:
     ends = "SELECT (SELECT min(day) FROM summaries), (SELECT max(day) FROM summaries)"
     first, last = connection.exec_driver_sql(ends).one()
     return range(0) if first is None else range(first, last + 1)
-
-
-def highest_player(connection: Connection) -> int:
-    return connection.exec_driver_sql("SELECT max(number) FROM players").scalar() or NO_PLAYER
 
 
 def _blocks(
@@ -232,9 +234,9 @@ def _frames(rows: Iterable[tuple[Any, ...]], measures: Sequence[str]) -> Iterato
 
 
 def _frame(rows: list[tuple[Any, ...]], measures: Sequence[str]) -> Frame:
-    days, games, sizes, *packed = zip(*rows, strict=True)
+    days, games, sizes, are_undated, *packed = zip(*rows, strict=True)
     arrays = {name: blocks.unpack(name, blobs, sizes) for name, blobs in zip(measures, packed, strict=True)}
-    return Frame(games[0], arrays, days, sizes)
+    return Frame(games[0], arrays, days, sizes, are_undated)
 
 
 def _union(bitmaps: list[bytes]) -> BitMap:

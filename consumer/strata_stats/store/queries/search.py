@@ -20,6 +20,7 @@ from sqlalchemy import (
     TextClause,
     false,
     func,
+    literal,
     or_,
     select,
     text,
@@ -138,7 +139,7 @@ def _completions(connection: Connection, kinds: Sequence[_Indexed], part: str, l
 def _ends_with(connection: Connection, column: ColumnElement[Any], part: str) -> ColumnElement[bool]:
     if connection.dialect.name == "sqlite":
         return func.substr(column, -len(part)).collate("NOCASE") == part
-    return column.iendswith(part, autoescape=True)
+    return func.lower(func.right(column, len(part))) == func.lower(literal(part).collate("C"))
 
 
 def _named(connection: Connection, query: Select[Any], part: str) -> list[Row[Any]]:
