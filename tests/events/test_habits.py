@@ -1,6 +1,7 @@
 """However a message is defined, it arrives as it was sent, or someone is told why it cannot."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
@@ -214,8 +215,10 @@ class Price(BaseModel):
         (list[int | Decimal], [Decimal("1E+2"), 5], ["100", 5]),
         (Annotated[Decimal, Field(gt=0), BeforeValidator(lambda value: value)], Decimal("1E+2"), "100"),
         (Price, Price(amount=Decimal("1E+2")), {"amount": "100"}),
+        (Sequence[Decimal], [Decimal("1E+2")], ["100"]),
+        (dict[Decimal, int], {Decimal("1E+2"): 1}, {"100": 1}),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_decimal_is_a_plain_string(annotation, value, written):
     assert json.loads(encode(holding(annotation)(value=value)).body) == {"value": written}

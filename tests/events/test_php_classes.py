@@ -1,13 +1,14 @@
 import re
 from datetime import date, datetime
 from decimal import Decimal
-from enum import Enum
+from enum import Enum, Flag
 from typing import Any, Literal
 from uuid import UUID, uuid4
 
 import pytest
 from click.testing import CliRunner
 from pydantic import Field, create_model
+from typing_extensions import TypeAliasType
 
 from strata_events import Message
 from strata_events.cli import main
@@ -18,6 +19,14 @@ from strata_events.schemas.php.classes import php_classes, php_file
 
 class Speed(Enum):
     NEXT_DAY = "next-day"
+
+
+class Rights(Flag):
+    READ = 1
+    WRITE = 2
+
+
+Nested = TypeAliasType("Nested", "list[Nested] | int")
 
 
 class Line(Message):
@@ -69,6 +78,7 @@ def test_nested_objects_and_enums_get_classes_of_their_own():
     order, speed, line = map(php_file, php_classes([OrderPlaced], "Shop\\Message", with_attribute=True))
     assert "#[AsMessage(serializedTypeName: 'order.placed.v1')]\nfinal class OrderPlaced" in order
     assert "@param list<Line> $lines" in order
+    assert "/** @var list<Line> */" in order
     assert order.count("/**") == order.count("*/")
     assert "enum Speed: string\n{\n    case NextDay = 'next-day';\n}" in speed
     assert "namespace Shop\\Message;" in line
@@ -95,6 +105,9 @@ def test_the_shape_of_a_property_ends_and_stays_in_its_comment():
         anything: Any
         bag: dict
         either: Tree | int
+        nested: Nested
+        rights: Rights
+        fee: Decimal | None = 0
 
     assert properties(Odd) == [
         'string $mark, // "? >"|"a\\nb"',
@@ -102,6 +115,9 @@ def test_the_shape_of_a_property_ends_and_stays_in_its_comment():
         "mixed $anything,",
         "array $bag, // array<string, mixed>",
         "array|int $either, // array{branches: list<array|int>}|int",
+        "array|int $nested, // list<array|int>|int",
+        "int $rights,",
+        "?string $fee = '0', // decimal|null",
     ]
 
 

@@ -23,10 +23,22 @@ final class EchoCommand extends Command {
         foreach (json_decode(file_get_contents('sent.json'), true) as $sent) {
             $serializer = str_contains($sent['headers']['type'], '\\') ? $this->own : $this->interop;
             $message = $serializer->decode($sent)->getMessage();
+            self::checkBuilt($message);
             $returned[] = $serializer->encode(new Envelope($message, [new Messenger\IdentityStamp('id')]));
         }
         file_put_contents('returned.json', json_encode($returned));
         return 0;
+    }
+    // Arrays that Symfony had failed to make into objects would come back unchanged too.
+    private static function checkBuilt(object $object): void {
+        foreach ((new \ReflectionObject($object))->getProperties() as $property) {
+            $values = [$property->getValue($object)];
+            array_walk_recursive($values, fn ($leaf) => match (true) {
+                is_object($leaf) => self::checkBuilt($leaf),
+                isset($leaf) && $property->getDocComment() => throw new \Exception("Not built: $property"),
+                default => null,
+            });
+        }
     }
 }
 """

@@ -43,11 +43,10 @@ class _Readable(GenerateJsonSchema):
         return described
 
     def enum_schema(self, schema: core_schema.EnumSchema) -> JsonSchemaValue:
-        described = super().enum_schema(schema)
         # Flags can be combined, so their members are not all of their values.
-        if not issubclass(schema["cls"], Flag):
-            described["x-enum-varnames"] = [member.name for member in schema["members"]]
-        return described
+        if issubclass(schema["cls"], Flag):
+            return {"type": "integer"}
+        return super().enum_schema(schema) | {"x-enum-varnames": [each.name for each in schema["members"]]}
 
     def decimal_schema(self, schema: core_schema.DecimalSchema) -> JsonSchemaValue:
         return {"type": "string", "format": "decimal", "pattern": _DECIMAL}
@@ -74,7 +73,7 @@ class _Readable(GenerateJsonSchema):
         default, factory = schema.get("default"), schema.get("default_factory")
         if factory in (list, tuple, set, frozenset, dict):
             default = {} if factory is dict else []
-        elif isinstance(default, Decimal):
+        elif isinstance(default, Decimal) or (type(default) is int and _is_decimal(schema["schema"])):
             default = plain_decimal(default)
         if default is None:
             return self.generate_inner(schema["schema"])
@@ -82,6 +81,11 @@ class _Readable(GenerateJsonSchema):
 
     def field_title_should_be_set(self, schema: object) -> bool:
         return False
+
+
+def _is_decimal(schema: Any) -> bool:
+    """Looks inside validators and `| None`."""
+    return schema["type"] == "decimal" or ("schema" in schema and _is_decimal(schema["schema"]))
 
 
 def _as_received(described: JsonSchemaValue) -> JsonSchemaValue:

@@ -70,6 +70,9 @@ def plain_decimal(value: object) -> str:
     return f"{number:f}"
 
 
+_PLAIN_DECIMAL = {"type": "function-plain", "function": plain_decimal}
+
+
 def _rewritten(model: type[Message], change: Callable[[_Node, bool], _Node]) -> tuple[Any, Any]:
     """The model's core schema with each node changed, and its configuration."""
     model.model_rebuild()
@@ -92,6 +95,9 @@ def _rewritten(model: type[Message], change: Callable[[_Node, bool], _Node]) -> 
                 node[key] = {name: copy(each, inside) for name, each in node[key].items()}
             elif key in node:
                 node[key] = copy(node[key], inside)
+        # A `Sequence` writes its items by a schema of its own.
+        if "schema" in (writing := node.get("serialization", ())):
+            node["serialization"] = writing | {"schema": copy(writing["schema"], is_parsed)}
         return change(node, is_parsed)
 
     schema = copy(model.__pydantic_core_schema__, False)
@@ -130,7 +136,9 @@ def _for_sender(node: _Node, is_parsed: bool) -> _Node:
         case "datetime":  # PHP reads a time with no offset in its own zone.
             node.setdefault("tz_constraint", "aware")
         case "decimal":
-            node.setdefault("serialization", core_schema.plain_serializer_function_ser_schema(plain_decimal))
+            node.setdefault("serialization", _PLAIN_DECIMAL)
+        case "dict" if node.get("keys_schema", {}).get("type") == "decimal":
+            node["keys_schema"] = {"serialization": _PLAIN_DECIMAL} | node["keys_schema"]
     return _for_receiver(node, is_parsed)
 
 

@@ -120,31 +120,38 @@ class _Writer:
         return [*lines, f"final class {name}", "{", *(constructor if properties else []), "}"]
 
     def _property(self, name: str, field: Schema, is_required: bool) -> _Property:
-        lines = [f"/** {comment(field['description'])} */"] if field.get("description") else []
-        declared, annotation, remark = types.plain_types(field, self._root), None, ""
-        is_nullable = "null" in declared
-        if built := types.built(field, self._root):
-            described = self._name(built.schema)
-            declared = ["array" if built.containers else described, *["null"] * is_nullable]
-            for container in reversed(built.containers):
-                described = (
-                    f"list<{described}>" if container == "array" else f"array<int|string, {described}>"
-                )
-            if built.containers:
-                annotation = f"@param {described}{'|null' * is_nullable} ${name}"
-            if types.is_time(built.schema):
-                # Left to itself, Symfony writes a time in whole seconds, and a date as a time.
-                setting = f"['datetime_format' => '{types.TIME_FORMATS[built.schema['format']]}']"
-                lines += [f"#[{attribute}(normalizationContext: {setting})]" for attribute in _CONTEXTS]
-                self._imports.update(_CONTEXTS.values())
+        about = [comment(field["description"])] if field.get("description") else []
+        declared, built = types.plain_types(field, self._root), types.built(field, self._root)
+        is_nullable, annotation, remark = "null" in declared, None, ""
+        if built and built.containers:
+            # The constructor is the usual place for this, but Symfony 5.4 looks only at the property.
+            described = self._collection(built) + "|null" * is_nullable
+            annotation = f"@param {described} ${name}"
+            about.append(f"@var {described}")
+        elif built:
+            declared = [self._name(built.schema), *["null"] * is_nullable]
         elif not set((shape := types.shape(field, self._root)).split("|")) <= set(declared):
             # Symfony would act on an annotation, and differently in each version. Even here, ?> ends PHP.
             remark = f" // {shape.replace('?>', '? >')}"
+
+        lines = [f"/** {about[0]} */"] if len(about) == 1 else doc_block(about)
+        if built and types.is_time(built.schema):
+            # Left to itself, Symfony writes a time in whole seconds, and a date as a time.
+            setting = f"['datetime_format' => '{types.TIME_FORMATS[built.schema['format']]}']"
+            lines += [f"#[{attribute}(normalizationContext: {setting})]" for attribute in _CONTEXTS]
+            self._imports.update(_CONTEXTS.values())
         # A default that comes from a Python function cannot be written down.
         is_optional = not is_required and ("default" in field or is_nullable)
         default = f" = {self._value(field.get('default'), built)}" if is_optional else ""
         lines.append(f"public readonly {types.union(declared)} ${check_name(name)}{default},{remark}")
         return _Property(lines, annotation, is_optional)
+
+    def _collection(self, built: types.Built) -> str:
+        described = self._name(built.schema)
+        for container in reversed(built.containers):
+            # PHP turns a key such as "7" into an integer.
+            described = f"list<{described}>" if container == "array" else f"array<int|string, {described}>"
+        return described
 
     def _value(self, value: Any, built: types.Built | None) -> str:
         """The PHP expression for a value that is given as JSON."""

@@ -65,21 +65,21 @@ def union(types: list[str]) -> str:
     return f"?{others[0]}" if len(others) == 1 and "null" in types else "|".join(types)
 
 
-def shape(schema: Schema | bool, root: Schema, within: tuple[str, ...] = ()) -> str:
+def shape(schema: Schema | bool, root: Schema, within: tuple[int, ...] = ()) -> str:
     """What PHP's type cannot say, in PHPStan's notation: an array's keys, the choices, or a text's format."""
     return "|".join(dict.fromkeys(_shape(each, root, within) for each in choices(schema, root)))
 
 
-def _shape(choice: Schema, root: Schema, within: tuple[str, ...]) -> str:
+def _shape(choice: Schema, root: Schema, within: tuple[int, ...]) -> str:
     kind = choice.get("type")
-    if kind in ("array", "object") and (name := choice.get("$name")):
-        if name in within:
-            return "array"
-        within = (*within, name)
     if "enum" in choice:
         return "|".join(map(json.dumps, choice["enum"]))
     if kind not in ("array", "object"):
         return str(choice.get("format", "string")) if kind == "string" else SCALARS.get(kind or "", "mixed")
+    # A schema that holds itself is spelt out only once.
+    if (contents := id(choice.get("properties", choice.get("prefixItems", values_of(choice))))) in within:
+        return "array"
+    within = (*within, contents)
     if "properties" in choice:
         optional = choice["properties"].keys() - choice.get("required", ())
         parts = choice["properties"].items()
