@@ -77,7 +77,8 @@ class Service:
         from strata_stats.ingest.consumer import consumer
         from strata_stats.ingest.monitor import Monitor
 
-        logging.getLogger("amqp").setLevel(logging.ERROR)  # Its warnings are routine, and are not JSON.
+        for driver in ("amqp", "psycopg"):  # Their warnings repeat ours, and are not JSON.
+            logging.getLogger(driver).setLevel(logging.ERROR)
         # A batch gives up on a lock quickly, so that the worker can say that it waits, or stop if told to.
         for_batches = self.database(lock_seconds=1, answer_seconds=ANSWER_SECONDS)
 

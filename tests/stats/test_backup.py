@@ -205,3 +205,18 @@ def test_a_session_that_only_an_earlier_release_accepted_is_restored(stats):
     rounded = envelope(seed=2.0**60)
     assert stats.store(rounded, at=NOON).startswith("1 stored")
     assert stats.store(envelope(seed=2.0**60), status=1).startswith("0 stored")
+
+
+@sqlite_only
+def test_an_export_leaves_no_old_copy_of_a_player_who_was_erased_while_it_read(
+    database, stats, tmp_path, monkeypatch
+):
+    def erase_meanwhile(*_):
+        erasure.erase(database, "id-of-Leaving")
+        assert not database.scrub(0)
+        return {}
+
+    take(database, daily_win(DAY, "Leaving"), at=NOON)
+    monkeypatch.setattr(exporting.pruned, "page_after", erase_meanwhile)
+    stats("export")
+    assert [file.name for file in tmp_path.glob("store*") if b"Leaving" in file.read_bytes()] == []

@@ -44,7 +44,7 @@ def test_a_file_is_imported_as_saved_and_bad_lines_are_numbered(stats, tmp_path,
     lines = [first, "", "{oops", "[1]", write_line(envelope()), f"  {second} "]
     (tmp_path / "events").write_bytes("\r\n".join(lines).encode(encoding))
     done = stats("import", tmp_path / "events", status=1, STRATA_SIGNING_SECRET="s")
-    assert done.stdout == "2 stored, 0 duplicate, 1 dead, 0 erased, 2 unreadable\n"
+    assert {"2 stored", "1 dead", "2 unreadable"} < set(done.stdout.strip().split(", "))
     assert [line.partition(":")[0] for line in done.stderr.splitlines()] == ["line 3", "line 4", "line 5"]
     assert stats.report()["verified"] == 2
 

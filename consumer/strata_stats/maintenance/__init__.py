@@ -1,4 +1,4 @@
-"""What an operator does to a store: export, import, retry, erase, prune and upgrade.
+"""What an operator does to a store: export, import, carry over, retry, erase, prune and upgrade.
 
 Each of these is safe while consumers run, and safe to interrupt and run again.
 """

@@ -10,13 +10,14 @@ import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import starmap
 from typing import IO, NamedTuple, TypeVar
 
 from strata_events import Signer
 from strata_stats import times
-from strata_stats.errors import StatsError, WhichGameError
+from strata_stats.errors import StatsError, StoreError, WhichGameError
 from strata_stats.ingest.authors import author_of, mentions
 from strata_stats.maintenance import completeness, lines
 from strata_stats.maintenance.completeness import Part
@@ -54,7 +55,7 @@ def export_lines(
     """All that `import` needs to rebuild the store, or one player's part of it. Returns how many records."""
     counts = Counter[Part]()
     with _temporary_file() as held:
-        with database.reading() as connection:
+        with _snapshot(database) as connection:
             for part, some in _parts(connection, signer, person):
                 for line in some:
                     held.write(line + "\n")
@@ -73,7 +74,7 @@ def export_csv(database: Database, out: IO[str], person: Person | None = None) -
         held.write("\N{BYTE ORDER MARK}")  # Without it, Excel does not read the file as UTF-8.
         writer = csv.writer(held)
         writer.writerow(_OUR_COLUMNS + _EVENT_COLUMNS)
-        with database.reading() as connection:
+        with _snapshot(database) as connection:
             for session in _sessions(connection, person):
                 writer.writerow(map(spreadsheet_cell, _row_of(session)))
                 count += 1
@@ -146,6 +147,15 @@ def _paged(
     while page := read(connection, after, size):
         yield from page.values()
         after = max(page)
+
+
+@contextmanager
+def _snapshot(database: Database) -> Iterator[Connection]:
+    with database.reading() as connection:
+        yield connection
+    # The snapshot kept old copies of anyone who was erased meanwhile. A full disk must not cost the export.
+    with suppress(StoreError):
+        database.scrub(seconds=0)
 
 
 def _temporary_file() -> IO[str]:

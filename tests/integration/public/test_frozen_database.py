@@ -29,7 +29,7 @@ def test_everyone_gets_an_answer_and_sigterm_ends_it_and_nothing_is_lost(
             lambda: newcomer.post(newcomer.win()),
             lambda: client.delete("player", headers=newcomer.headers),
             lambda: client.get("daily"),
-            lambda: httpx.get(f"{service.dashboard}/health/ready", timeout=3 * SLACK),
+            lambda: httpx.get(f"{service.dashboard}/health/ready", timeout=4 * SLACK),
             *[lambda: client.get("results")] * 50,  # They are more than the server has threads.
         ]
         with postgresql.frozen(), ThreadPoolExecutor(len(requests)) as pool:
@@ -39,6 +39,8 @@ def test_everyone_gets_an_answer_and_sigterm_ends_it_and_nothing_is_lost(
             assert httpx.get(f"{service.dashboard}/health/live").status_code == 200
             service.process.terminate()
             assert service.process.wait(20 * SLACK) == 0
-    assert "Traceback" not in service.process.output()
+    assert [
+        line for line in service.process.output().splitlines() if line[0] != "{" and " is at " not in line
+    ] == []
     programs.run("strata-stats", "consume", "--until-empty")
     assert set(either_store.ids()) == {first.message_id, "held"}

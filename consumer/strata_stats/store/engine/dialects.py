@@ -1,4 +1,4 @@
-"""The few things that SQLite and PostgreSQL spell differently, and each driver's own bulk reads and writes."""
+"""The few things that SQLite and PostgreSQL spell differently, and each driver's bulk reads and writes."""
 
 import json
 import re
