@@ -7,11 +7,15 @@ from contextlib import closing
 from datetime import date
 
 import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
 
 from strata_rules.rulesets import CLASSIC, RULESETS
 from strata_rules.rulesets.v1 import Classic
 from strata_stats.ingest import verify
+from strata_stats.maintenance.records import KINDS
 from strata_stats.reports.results import results
+from strata_stats.store import tables
 from strata_stats.store.engine.database import Database
 from strata_stats.store.players.players import hash_id
 from tests.support.messages import LATER, SIX, daily_win, envelope
@@ -42,11 +46,11 @@ def old_store(store_url):
         closing(sqlite3.connect(f"file:{RELEASED}?immutable=1", uri=True)) as source,
         database.writing() as connection,
     ):
-        tables = make_tables_of_1_0(connection)
+        old = make_tables_of_1_0(connection)
         source.row_factory = sqlite3.Row
         for name in ("sessions", "dead_letters", "erased_players"):
             rows = [dict(row) for row in source.execute(f"SELECT * FROM {name}")]
-            connection.execute(tables[name].insert(), rows)
+            connection.execute(old[name].insert(), rows)
 
 
 def test_a_store_from_release_1_0_opens_whole(stats, released):
@@ -78,6 +82,27 @@ def test_a_store_and_an_export_from_release_2_0_open_whole(stats, home, released
     assert ([leader.name for leader in daily.top], daily.you.rank) == (["Zoë", None], 1)
     said = stats.store(envelope("pruned"), envelope(playerId="left"), envelope(playerId="someone-who-left"))
     assert said.startswith("0 stored, 1 duplicate, 0 dead, 2 erased")
+
+
+@pytest.mark.parametrize("released", ["statistics-0003.sqlite3", "export-3.jsonl"])
+def test_a_store_and_an_export_of_the_third_format_open_whole(stats, home, released):
+    exported, store = (ROOT / "tests/formats/export-3.jsonl").read_text(), home / "statistics.sqlite3"
+    if released.endswith(".jsonl"):
+        stats("import", "-", stdin=exported)
+    else:
+        home.mkdir()
+        shutil.copy(ROOT / "tests/formats" / released, store)
+    assert sorted(stats("export").stdout.splitlines()) == sorted(exported.splitlines())
+    types = {json.loads(line)["headers"].get("type") for line in exported.splitlines()}
+    assert {kind.type_name for kind in KINDS} < types
+    with closing(Database(f"sqlite:///{store}")) as database:
+        daily = results(database, date(2027, 1, 4), LATER, 2, hash_id("the secret of Zoë's game"))
+        with database.reading() as connection:
+            assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+    assert ([leader.name for leader in daily.top], daily.you.rank) == (["Zoë the Second", None], 1)
+    assert stats("import", "-", stdin=json.dumps(SIX | {"playerId": "p1"})).stdout.startswith(
+        "0 stored, 1 dup"
+    )
 
 
 @pytest.mark.usefixtures("old_store")
