@@ -16,6 +16,7 @@ from itertools import starmap
 from typing import IO, NamedTuple, TypeVar
 
 from strata_events import Signer
+from strata_events.contract import SessionCompleted
 from strata_stats import times
 from strata_stats.errors import StatsError, StoreError, WhichGameError
 from strata_stats.ingest.authors import author_of, mentions
@@ -35,11 +36,7 @@ _Item = TypeVar("_Item")
 
 _PAGE = 500
 _OUR_COLUMNS = ("messageId", "correlationId", "causationId", "receivedAt", "verdict", "verdictReason")
-_EVENT_COLUMNS = (
-    "gameId", "seed", "stage", "outcome", "turns", "durationMs", "sessionId", "playerId", "playerName",
-    "startedAt", "completedAt", "mode", "dailyDate", "attempt", "rulesVersion", "moves", "par", "undos",
-    "hints", "appVersion", "grade", "campaignBoard",
-)  # fmt: skip
+_EVENT_COLUMNS = tuple(str(field.alias) for field in SessionCompleted.model_fields.values())
 
 
 class Person(NamedTuple):

@@ -8,8 +8,9 @@ from strata_events import Envelope, Signer
 from strata_stats import times
 from strata_stats.ingest import stamps
 from strata_stats.reports.daily import daily
+from strata_stats.store import stamp_keys
 from tests.support.listener import Stranger
-from tests.support.messages import envelope
+from tests.support.messages import LATER, envelope
 
 DAY = date(2027, 1, 2)
 EVENING = datetime(2027, 1, 2, 22, tzinfo=UTC)
@@ -52,3 +53,13 @@ def test_neither_a_stranger_nor_a_sender_at_the_broker_can_set_the_time(open_doo
     assert found.pop(posted.message_id) == EVENING
     assert len(found) == len(forged)
     assert min(found.values()) > began
+
+
+def test_a_stamp_holds_only_for_its_own_id_body_and_time(database):
+    genuine = stamps.stamped(envelope(), times.to_ms(EVENING), stamp_keys.obtain(database))
+    altered = [
+        genuine._replace(body=envelope(turns=1).body),
+        genuine._replace(headers=genuine.headers | {"message_id": "another"}),
+        genuine._replace(headers=genuine.headers | {stamps.HEADER: "0" + genuine.headers[stamps.HEADER][1:]}),
+    ]
+    assert stamps.arrival_times(database, [genuine, *altered], LATER) == [EVENING, LATER, LATER, LATER]
