@@ -6,16 +6,18 @@ import socket
 import sqlite3
 from contextlib import closing
 from datetime import date
+from importlib.resources import files
 
 import psycopg
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 
 from strata_events.contract import SessionCompleted
 from strata_stats.errors import RowRefusedError, StoreError, StoreUnavailableError
 from strata_stats.store import tables
-from strata_stats.store.engine.database import REVISION, Database
+from strata_stats.store.engine.database import Database
 from tests.support.messages import daily_win, envelope, take
 from tests.support.programs import ROOT
 
@@ -32,7 +34,8 @@ READERS = [
 def test_the_migrations_give_the_declared_tables(database):
     with database.reading() as connection:
         context = MigrationContext.configure(connection)
-        assert context.get_current_revision() == REVISION
+        migrations = ScriptDirectory(str(files("strata_stats.store.engine") / "migrations"))
+        assert context.get_current_revision() == migrations.get_current_head()
         assert compare_metadata(context, tables.metadata) == []
 
 

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import Any, NewType
 
 from sqlalchemy import Connection, make_url
@@ -16,9 +17,7 @@ from strata_stats.store.engine.backend import Backend
 from strata_stats.store.engine.dialects import close_stream, table_names
 from strata_stats.store.engine.sqlite import Sqlite
 
-__all__ = ["REVISION", "Connection", "Database", "Exclusive"]
-
-REVISION = "0003"
+__all__ = ["Connection", "Database", "Exclusive"]
 
 Exclusive = NewType("Exclusive", Connection)
 """A transaction beside which no other writer runs. Only `Database.exclusive` gives one."""
@@ -88,14 +87,14 @@ class Database:
     def migrate(self, *, create: bool = True) -> None:
         """Bring the tables up to date. Any number of processes may do so at once."""
         found = self.revision()
-        if found == REVISION:
+        if found == (latest := _latest_revision()):
             return
         if found is None and not create:
             raise StoreError(
                 f"There is no store at {self.name}: check {self._setting}, "
                 "or start one with `strata-stats consume` or `strata-stats import FILE`."
             )
-        if found and found > REVISION:
+        if found and found > latest:
             raise StoreError(
                 f"The store {self.name} is from a newer Strata Relay, and is untouched: upgrade."
             )
@@ -157,6 +156,11 @@ class Database:
             if kind is StoreUnavailableError:
                 raise kind(f"{store} is not available ({cause}): check that it runs and has space.") from None
             raise kind(f"{store} cannot be used ({cause}): check {self._setting}.") from None
+
+
+def _latest_revision() -> str:
+    """A migration's file is named after its revision, so Alembic need not be loaded to tell."""
+    return max(file.name[:4] for file in Path(__file__).parent.glob("migrations/versions/[0-9]*.py"))
 
 
 def _backend_at(address: str, lock_seconds: int, answer_seconds: float) -> Backend | None:
