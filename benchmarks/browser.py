@@ -51,7 +51,9 @@ LONGEST_GAP = """() => {
     watch();
 }"""
 PLAYABLE_AT = "performance.getEntriesByName('playable')[0].startTime"
-FIRST_PAINT_AT = "performance.getEntriesByName('first-contentful-paint')[0]?.startTime"
+FIRST_PAINT_AT = """new Promise((resolve) => new PerformanceObserver((paints) => {
+    for (const paint of paints.getEntriesByName("first-contentful-paint")) resolve(paint.startTime);
+}).observe({type: "paint", buffered: true}))"""
 LINES = {"10 Mbit/s": (10, 40), "a slow mobile line": (1.6, 150)}
 """Each has its megabits a second, and the milliseconds of a round trip."""
 
@@ -116,7 +118,7 @@ def lesson(browser, url):
                     "Network.emulateNetworkConditions", line | {"downloadThroughput": megabits * 125_000}
                 )
                 page.goto(url, wait_until="commit")
-                times.append(page.wait_for_function(FIRST_PAINT_AT, polling=100).json_value())
+                times.append(page.evaluate(FIRST_PAINT_AT))
         show(f"on {name}, the page shows how to play in", median(times), "ms", at_most=1000)
 
 
