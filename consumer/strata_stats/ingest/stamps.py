@@ -18,7 +18,7 @@ HEADER = "x-strata-accepted"
 
 def stamped(envelope: Envelope, accepted_ms: int, key: str) -> Envelope:
     stamp = f"{accepted_ms} {_mac(envelope, str(accepted_ms), key)}"
-    return envelope._replace(headers={**envelope.headers, HEADER: stamp})
+    return Envelope(envelope.body, {**envelope.headers, HEADER: stamp}, envelope.property_id)
 
 
 def arrival_times(database: Database, batch: Sequence[Envelope], now: datetime) -> list[datetime]:

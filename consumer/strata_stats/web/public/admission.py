@@ -9,7 +9,6 @@ from pydantic_core import from_json
 
 from strata_events import DecodingError, Envelope, decode, read_envelope
 from strata_events.contract import SessionCompleted
-from strata_events.envelope import ID_HEADERS
 from strata_rules import GAME_ID
 from strata_rules.rulesets import RULESETS
 from strata_stats.ingest.verify import UNKNOWN_STAGE, verify
@@ -44,15 +43,19 @@ def admit(line: bytes, games: Collection[str], today: date) -> tuple[str | None,
         message_id = envelope.message_id
         if envelope.headers.get("type") != SessionCompleted.type_name:
             return message_id, _refused(f"This server takes only the type {SessionCompleted.type_name}.")
-        event = decode(envelope, SessionCompleted).message
+        event = (received := decode(envelope, SessionCompleted)).message
     except DecodingError as error:
         return message_id, _refused(f"{error.problem}.")  # Its cure is for a sender that uses a broker.
     if answer := _check_names(event, message_id, games) or _check_play(event, today):
         return message_id, answer
     # Any other header could be a Symfony stamp, to which our signature would then lend its trust.
-    headers = {name: value for name in ("type", *ID_HEADERS) if (value := envelope.id_in(name))}
-    envelope = Envelope(envelope.body, headers | {"message_id": message_id})
-    return message_id, Claim(envelope, Player(hash_id(event.player_id or ""), event.game_id))
+    headers = {"type": SessionCompleted.type_name, "message_id": message_id}
+    if received.correlation_id:
+        headers["correlation_id"] = received.correlation_id
+    if received.causation_id:
+        headers["causation_id"] = received.causation_id
+    player = Player(hash_id(event.player_id or ""), event.game_id)
+    return message_id, Claim(Envelope(envelope.body, headers), player)
 
 
 def _parse(line: bytes) -> object:

@@ -103,7 +103,9 @@ class Intake:
             with _failing_together(batch):
                 now = self._clock()
                 claims = await self._rightful(await self._sound(batch, now.date()))
-                self._start(self._finish(batch, await self._stamped(claims, times.to_ms(now))))
+                if claims and not self._stamp_key:
+                    self._stamp_key = await asyncio.to_thread(stamp_keys.obtain, self._database)
+                self._start(self._finish(batch, claims, times.to_ms(now)))
         self._is_judging = False
 
     async def _gather(self) -> _Batch:
@@ -131,6 +133,8 @@ class Intake:
 
     async def _rightful(self, claims: _Claims) -> _Claims:
         objections = await self._registry.objections([(line.caller, claim.player) for line, claim in claims])
+        if not objections:
+            return claims
         rightful = []
         for line, claim in claims:
             if objection := objections.get((line.caller, claim.player)):
@@ -154,17 +158,9 @@ class Intake:
 
         await asyncio.to_thread(write)
 
-    async def _stamped(self, claims: _Claims, now_ms: int) -> _Claims:
-        if claims and not self._stamp_key:
-            self._stamp_key = await asyncio.to_thread(stamp_keys.obtain, self._database)
-        return [
-            (line, claim._replace(envelope=stamped(claim.envelope, now_ms, self._stamp_key)))
-            for line, claim in claims
-        ]
-
-    async def _finish(self, batch: _Batch, claims: _Claims) -> None:
+    async def _finish(self, batch: _Batch, claims: _Claims, accepted_ms: int) -> None:
         with _failing_together(batch):
-            await self._publish(self._within_limits(claims))
+            await self._publish(self._within_limits(claims), accepted_ms)
             for _, answered in batch:
                 if not answered.cancelled():
                     answered.set_result(None)
@@ -178,8 +174,9 @@ class Intake:
                 line.answer = _TOO_MANY._replace(retry_after=self._events.seconds_left(key))
         return allowed
 
-    async def _publish(self, claims: _Claims) -> None:
-        refusals = await asyncio.wrap_future(self._sender.submit([claim.envelope for _, claim in claims]))
+    async def _publish(self, claims: _Claims, accepted_ms: int) -> None:
+        envelopes = [stamped(claim.envelope, accepted_ms, self._stamp_key) for _, claim in claims]
+        refusals = await asyncio.wrap_future(self._sender.submit(envelopes))
         for (line, claim), refusal in zip(claims, refusals, strict=True):
             if refusal is None or refusal.permanent:
                 line.answer = _UNFIT if refusal else _ACCEPTED
