@@ -91,7 +91,7 @@ def jobs(track):
                 "FastStream, threads": peer("store_in_threads", 2000),
             },
             {
-                "ours, plain": (ours("plain", 3000), 2),
+                "ours, plain": (ours("plain", 5000), 2),
                 "ours, async": (ours("async", 2000), None),
                 "ours, in batches": (ours("batch", 30_000), 15),
             },

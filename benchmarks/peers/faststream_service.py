@@ -17,7 +17,7 @@ from faststream import AckPolicy
 from faststream.rabbit import Channel, RabbitBroker, RabbitExchange, RabbitQueue
 from faststream_outbox import OutboxBroker, make_outbox_table
 from faststream_worker import Session
-from shop import AT_ONCE, TYPE, results, with_driver
+from shop import AT_ONCE, TYPE, Stopwatch, results, with_driver
 from sqlalchemy.ext.asyncio import async_sessionmaker, create_async_engine
 
 CLAIM = sa.text("INSERT INTO inbox VALUES ('statistics', :id, :now) ON CONFLICT DO NOTHING")
@@ -32,7 +32,7 @@ async def undecoded(message):
 
 
 async def consume(broker, exchange, count, work, at_once):
-    done = asyncio.Event()
+    done, stopwatch = asyncio.Event(), Stopwatch(count)
 
     @broker.subscriber(
         RabbitQueue(f"{exchange}.statistics", declare=False),
@@ -42,17 +42,14 @@ async def consume(broker, exchange, count, work, at_once):
         no_reply=True,
     )
     async def take(message):
-        nonlocal count
         await work(message.headers["message_id"], Session.model_validate_json(message.body))
         await message.ack()
-        if not (count := count - 1):
+        if stopwatch.is_last():
             done.set()
 
-    await broker.connect()
-    start = time.perf_counter()
     await broker.start()
     await done.wait()
-    return time.perf_counter() - start
+    return stopwatch.seconds()
 
 
 async def wait(broker, exchange, count, url):

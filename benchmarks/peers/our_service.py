@@ -2,18 +2,16 @@
 
 import asyncio
 import sys
-import time
-from itertools import count
 
 import sqlalchemy as sa
 import uvloop
-from shop import AT_ONCE, TYPE, results, with_driver
+from shop import AT_ONCE, TYPE, Stopwatch, results, with_driver
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from strata_events import Inbox, Message, Worker
 
 mode, total, dsn, url = sys.argv[1:]
-insert, seen = results.insert(), count(1)
+insert, stopwatch = results.insert(), Stopwatch(int(total))
 
 
 class Session(Message, type=TYPE):
@@ -26,7 +24,7 @@ class Session(Message, type=TYPE):
 
 
 def note():
-    if next(seen) == int(total):
+    if stopwatch.is_last():
         worker.stop()
 
 
@@ -62,6 +60,5 @@ else:
     worker = Worker(dsn, "statistics", inbox=Inbox(sa.create_engine(with_driver(url, "psycopg"))))
     worker.batch_handler(store_all) if mode == "batch" else worker.handler(store)
 
-start = time.perf_counter()
 uvloop.run(worker.serve()) if mode in ("wait", "async") else worker.run()
-print(time.perf_counter() - start)
+print(stopwatch.seconds())

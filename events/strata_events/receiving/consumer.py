@@ -18,8 +18,10 @@ from strata_events.transport import Receiver
 
 POLL_SECONDS = 0.2
 
-_TURN_SECONDS = 0.01
+_TURN_SECONDS = 0.05
 """Quick handlers share an acknowledgement for this long, and a slow one gets its own."""
+_BUSY_READ, _BUSY_PAUSE = 0.005, 0.02
+"""While tasks are at work, their outcomes are settled between waits of these lengths."""
 _LINGER, _BATCH_LINGER = 0.001, 0.01
 _IDLE_SECONDS_PER_RENEWAL = 10.0
 _SECONDS_TO_FINISH_AFTER_A_FAILURE = 10.0
@@ -98,14 +100,14 @@ class Consumer:
         elif self._outage and not runner.busy:
             wait = min(max(self._outage.due - now, 0), POLL_SECONDS)
         else:
-            wait = POLL_SECONDS if is_idle else _TURN_SECONDS * 2
+            wait = POLL_SECONDS if is_idle else _BUSY_PAUSE
 
         # With tasks at work, the next messages are fetched before they are needed.
         wants_more = untried <= (self._prefetch.size // 2 if runner.busy else 0)
         if wants_more:
             if self._outage and self._has_own_queues and not untried:
                 await runner.blocking(self._receiver.extend, self._prefetch.size)
-            if await self._take_arrivals(wait if not runner.busy else min(wait, _TURN_SECONDS / 2)):
+            if await self._take_arrivals(wait if not runner.busy else min(wait, _BUSY_READ)):
                 self._idle_since = now
                 return True
         if not is_idle:

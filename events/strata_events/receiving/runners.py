@@ -9,7 +9,6 @@ import queue
 import threading
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
-from concurrent.futures import Future
 from contextlib import suppress
 from contextvars import copy_context
 from functools import partial
@@ -83,12 +82,12 @@ class LoopRunner:
         if brokers.stand_in:
             return function(*arguments)
         async with self._talking:
-            return await asyncio.wrap_future(self._threads.submit(partial(function, *arguments)))
+            return await self._threads.submit(partial(function, *arguments))
 
     async def call(self, handler: Handler, work: Awaitable[_T]) -> _T:
         """Run a handler's work on the loop if the handler is async, and else in a thread."""
         if not handler.is_async:
-            work = asyncio.wrap_future(self._threads.submit(partial(copy_context().run, run_inline, work)))
+            work = self._threads.submit(partial(copy_context().run, run_inline, work))
         limit = asyncio.timeout(handler.timeout) if handler.timeout else None
         try:
             if not limit:
@@ -151,7 +150,7 @@ class LoopRunner:
 
 Runner: TypeAlias = InlineRunner | LoopRunner
 
-_Job: TypeAlias = tuple[Callable[[], Any], Future[Any]] | None
+_Job: TypeAlias = tuple[Callable[[], Any], asyncio.Future[Any]] | None
 
 
 class _Threads:
@@ -161,9 +160,8 @@ class _Threads:
         self._idle: list[queue.SimpleQueue[_Job]] = []
         self._is_closed = False
 
-    def submit(self, function: Callable[[], _T]) -> Future[_T]:
-        future: Future[_T] = Future()
-        future.set_running_or_notify_cancel()
+    def submit(self, function: Callable[[], _T]) -> asyncio.Future[_T]:
+        future: asyncio.Future[_T] = asyncio.get_running_loop().create_future()
         if self._idle:
             jobs = self._idle.pop()
         else:
@@ -185,6 +183,12 @@ class _Threads:
             except BaseException as error:  # noqa: BLE001 - whoever awaits the job raises it again
                 finish = partial(future.set_exception, error)
             self._idle.append(jobs)
-            finish()
+            with suppress(RuntimeError):  # The loop has ended, if this thread was given up.
+                future.get_loop().call_soon_threadsafe(_unless_cancelled, future, finish)
             if self._is_closed:
                 return
+
+
+def _unless_cancelled(future: asyncio.Future[Any], finish: Callable[[], None]) -> None:
+    if not future.cancelled():
+        finish()
