@@ -103,6 +103,7 @@ class Sender:
 
 
 ConcurrentSender = Sender
+"""The same class, under the name by which a server that calls `submit` may know it."""
 
 
 def publish(

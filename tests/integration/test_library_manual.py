@@ -1,4 +1,4 @@
-"""Runs the examples of docs/library.md as a reader would: each file is saved, and then run."""
+"""Runs the examples of the library's two pages as a reader would: each file is saved, and then run."""
 
 import re
 import runpy
@@ -7,35 +7,102 @@ import subprocess
 import sys
 from functools import partialmethod
 
-from strata_events import Worker
+import psycopg
+import pytest
+import sqlalchemy as sa
+
+from strata_events import Worker, publish
 from tests.support.programs import ROOT
+from tests.support.waiting import eventually
+
+LIBRARY, DATABASES = ((ROOT / "docs" / name).read_text() for name in ("library.md", "databases.md"))
+
+DJANGO_PROJECT = {
+    "shop/__init__.py": "",
+    "shop/models.py": """
+from django.db import models
+class Order(models.Model):
+    total = models.IntegerField()
+    is_invoiced = models.BooleanField(default=False)
+""",
+    "settings.py": """
+INSTALLED_APPS = ["shop"]
+DATABASES = {{"default": {{
+    "ENGINE": "django.db.backends.postgresql",
+    "NAME": "{0.database}", "USER": "{0.username}", "PASSWORD": "{0.password}",
+    "HOST": "{0.host}", "PORT": {0.port},
+}}}}
+""",
+}
 
 
-def test_the_examples_work_together(route, tmp_path, monkeypatch, capsys):
-    page = (ROOT / "docs/library.md").read_text()
-    files = dict(re.findall(r"```python\n# (\w+\.py)\n(.*?)```", page, re.DOTALL))
-    assert len(files) == page.count("```python")
+def examples():
+    files = dict(re.findall(r"```python\n# ([\w/]+\.py)\n(.*?)```", LIBRARY + DATABASES, re.DOTALL))
+    assert len(files) == (LIBRARY + DATABASES).count("```python")
+    return files
+
+
+def save(folder, files):
     for name, source in files.items():
-        (tmp_path / name).write_text(source)
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(source)
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
+    yield tmp_path
+    for name in ("messages", "billing"):
+        sys.modules.pop(name, None)
+
+
+def test_the_examples_work_together(route, folder, monkeypatch, capsys):
+    files = {name: source for name, source in examples().items() if "/" not in name}
+    save(folder, files)
     monkeypatch.setattr(Worker, "run", partialmethod(Worker.run, until_empty=True))
     monkeypatch.setattr("strata_events.receiving.consumer.POLL_SECONDS", 0.03)
 
     workers = [name for name, source in files.items() if "worker.run()" in source]
-    for name in [*workers, *(name for name in files if name not in workers), *workers]:
+    for name in [*workers, *(name for name in files if name not in workers), *workers, "accounts.py"]:
         runpy.run_path(name, run_name="__main__")
-    del sys.modules["messages"]
+    runpy.run_path("test_billing.py")["test_an_order_is_billed"]()
     said = capsys.readouterr().out
-    assert re.findall(r"Shipping order (\d)", said) == ["1", "2"]
-    assert re.findall(r"\d", "".join(re.findall("Booking orders (.*)", said))) == ["1", "2"]
-    assert re.findall(r"Rewarding (\d+)", said) == ["2500", "4000"]
+    assert re.findall(r"Shipping order (\d)", said) == ["1", "2", "4"]
+    assert sorted(re.findall(r"\d", "".join(re.findall("Booking orders (.*)", said)))) == sorted("124124")
+    assert re.findall(r"Rewarding (\d+)", said) == ["2500", "4000", "6000"]
+    assert len(re.findall(r"[0-9a-f-]{36} took \d", said)) == 1
 
-    script = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
+    script = "".join(re.findall(r"```sh\n(.*?)```", LIBRARY, re.DOTALL))
     command = f'strata-events() {{ {shlex.quote(sys.executable)} -m strata_events "$@"; }}\n'
     printed = subprocess.check_output(
         ["bash", "-eo", "pipefail", "-c", command + script], text=True, timeout=120
     )
     assert printed == "<stdin>: 1 valid event\nGave 0 messages back to the worker.\nRemoved 0 messages.\n"
-    assert '"orderId"' in (tmp_path / "order.placed.v1.json").read_text()
-    assert "int $orderId" in (tmp_path / "OrderPlaced.php").read_text()
+    assert '"orderId"' in (folder / "order.placed.v1.json").read_text()
+    assert "int $orderId" in (folder / "OrderPlaced.php").read_text()
+
+
+def test_the_django_application_places_an_order_and_hears_of_its_invoice(route, postgresql, programs, folder):
+    url, env = postgresql.new_database(), {"DJANGO_SETTINGS_MODULE": "settings", "PYTHONPATH": str(folder)}
+    save(folder, DJANGO_PROJECT | {"settings.py": DJANGO_PROJECT["settings.py"].format(sa.make_url(url))})
+    programs.run("django-admin", "makemigrations", "shop", **env)
+    save(
+        folder,
+        {name: source for name, source in examples().items() if name.startswith(("shop/", "messages"))},
+    )
+    programs.run("django-admin", "migrate", **env)
+    worker, placed = (
+        programs.start("django-admin", "work", **env),
+        route.bind("placed", key="order.placed.v1"),
+    )
+    programs.run("django-admin", "shell", "-c", "from shop.orders import place_order; place_order(25)", **env)
+    programs.run("strata-events", "relay", "--once", DATABASE_URL=url)
+    assert [each.body for each in route.drain(placed)] == [b'{"orderId":1,"total":25}']
+
+    eventually(lambda: route.consumers_of(f"{route.exchange}.shop"))
+    publish(route.dsn, runpy.run_path("messages.py")["InvoiceSent"](order_id=1))
+    with psycopg.connect(url, autocommit=True) as db:
+        eventually(lambda: db.execute("SELECT is_invoiced FROM shop_order").fetchall() == [(True,)])
+    worker.terminate()
+    assert worker.wait(30) == 0

@@ -1,6 +1,7 @@
 """Retries, the failure queue, and messages that kill their worker."""
 
 import json
+import sys
 import time
 from contextlib import suppress
 
@@ -157,3 +158,18 @@ def test_a_failure_stays_in_its_queue_if_it_cannot_be_given_back(route, make):
     with pytest.raises(BrokerError, match="could not be moved"):
         failures.retry()
     assert len(eventually(lambda: list(failures))) == 1
+
+
+@pytest.mark.parametrize("culprit", ["the handler", "the observer"])
+def test_an_exit_or_a_broken_observer_ends_no_worker_and_leaves_the_message_in_one_queue(
+    route, make, notes, culprit
+):
+    def handle(order: Order):
+        sys.exit(0) if culprit == "the handler" else 1 / 0
+
+    if culprit == "the observer":
+        notes.failed = lambda *_: 1 / 0
+    worker = make(handle)
+    route.send(*orders(1))
+    worker.run(until_empty=True)
+    assert (len(list(FailureQueue(route.dsn, "orders"))), route.drain(f"{route.exchange}.orders")) == (1, [])

@@ -1,6 +1,7 @@
 """Upgrades, signatures, and what a handler sends."""
 
 import json
+from concurrent.futures import Future
 from contextlib import closing
 
 from strata_events import Envelope, FailureQueue, Outbox, Received, Signer, decode, encode
@@ -80,3 +81,19 @@ def test_a_worker_with_a_secret_takes_and_sends_only_what_is_signed(route, make)
     assert decode(Envelope(reply.body, reply.headers), Invoice, signer=signer).message.number == 3
     unsigned, forged = FailureQueue(route.dsn, "orders")
     assert ("not signed" in unsigned.error, "does not match" in forged.error) == (True, True)
+
+
+def test_a_result_that_would_be_dropped_or_would_loop_fails_aloud(route, make):
+    def handle(order: Order):
+        calls.append(order.number)
+        assert len(calls) < 50, "Its own message keeps coming back."
+        return [{Invoice(number=0)}, Future(), order][order.number]
+
+    worker, calls = make(handle), []
+    route.send(*orders(0, 1, 2))
+    worker.run(until_empty=True)
+    errors = [each.error for each in FailureQueue(route.dsn, "orders")]
+    assert calls == [0, 1, 2]
+    assert [
+        name in error for name, error in zip(["a set", "Future", "it received"], errors, strict=True)
+    ] == [True] * 3
