@@ -8,6 +8,7 @@ from strata_game.game import wall_clock
 from strata_game.play.setups import Setup
 from strata_rules.grid import cells_in
 from strata_rules.notation import name_cells
+from strata_rules.rulesets import daily_number
 from tests.support.web import PHONE, Visitor, winning_columns
 
 CLOCK = "tab.app.navigator.live.active_ms"
@@ -65,6 +66,7 @@ def test_no_step_in_the_browser_ends_a_game_or_leads_astray(chromium, host):
         visitor.double_tap("Play again")
         is_at(daily.series)
         visitor.sees(f"{budget} pulses left")
+        visitor.press("Pencil", wrong, wrong)
 
         # Back on a chapter's card, and from its board, goes to the campaign. A double tap spends no pulse.
         page.go_back()
@@ -79,6 +81,25 @@ def test_no_step_in_the_browser_ends_a_game_or_leads_astray(chromium, host):
         assert visitor.python(LOG) == log
         page.go_back()
         is_at("Campaign, ")
+
+        # A hint is asked about, and costs one star on that attempt only.
+        visitor.press("Board 1,", "Hint", "Give a hint")
+        page.go_back()
+        is_at("Campaign, ")
+        page.go_back()
+        visitor.press("1 more", daily.series)  # The daily has only a pencil cross, and waits all the same.
+        expect(visitor.button(wrong)).to_contain_text("ruled out")
+        visitor.press("Back", "Campaign 1")
+        for stars in (2, 3):
+            visitor.press(*winning_columns(Setup.for_campaign(1)))
+            visitor.sees(f"{stars} stars")
+            visitor.press("Play again")
+
+        # At midnight, the list of dailies opens the new one.
+        visitor.press("Back", "Back", "Dailies")
+        visitor.python("setattr(tab.game, 'clock', lambda midnight=tab.game.next_daily_at: midnight)")
+        tomorrow = daily_number(daily.daily_date) + 1
+        expect(page.get_by_role("button", name=f"#{tomorrow} · Today")).to_be_enabled()
         assert visitor.faults == []
 
 
