@@ -194,7 +194,7 @@ def test_the_command_finds_a_class_in_a_file_or_says_why_not():
 
 
 def test_type_checkers_see_the_same_public_names():
-    tree = ast.parse(Path(strata_events.__file__).read_text())
+    tree = ast.parse(Path(strata_events.__file__).with_suffix(".pyi").read_text())
     declared = {node.asname for node in ast.walk(tree) if isinstance(node, ast.alias) and node.asname}
     assert declared == set(strata_events.__all__)
     assert not any(type(getattr(strata_events, name)) is type(sys) for name in declared)

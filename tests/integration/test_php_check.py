@@ -131,6 +131,7 @@ def test_what_cannot_be_read_is_not_called_a_difference(check):
     for (status, said), cause in [
         (check(("final class", "final")), "syntax error"),
         (check(("extends Event", "extends Missing")), "Missing"),
+        (check(("<?php\n", "")), "no class"),
         (check(arguments=["--php", "no-such-php"]), "--php"),
     ]:
         assert (status, cause in said) == (2, True), said

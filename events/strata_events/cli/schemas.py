@@ -72,8 +72,8 @@ def php(messages: tuple[str, ...], out: Path | None, namespace: str, attribute: 
 @click.command()
 @click.argument("message")
 @click.argument("file")
-@click.option("--php", "command", default="php", show_default=True, help="The command that runs PHP.")
-def check(message: str, file: str, command: str) -> None:
+@click.option("--php", "command", default="php", type=shlex.split, metavar="COMMAND", help="What runs PHP.")
+def check(message: str, file: str, command: list[str]) -> None:
     """Compare a message with the PHP class in FILE, property by property.
 
     MESSAGE is FILE.py:Class or package.module:Class. The exit status is 0 if the two agree, 1 if a name, a
@@ -82,7 +82,7 @@ def check(message: str, file: str, command: str) -> None:
     from strata_events.schemas.php.checking import differences
 
     with _exit_if_unreadable():
-        found = differences(load_message_class(message), file, shlex.split(command))
+        found = differences(load_message_class(message), file, command)
     for line in found or [f"{message} and {file} agree."]:
         click.echo(printable(line))
     sys.exit(DIFFERENT if found else 0)

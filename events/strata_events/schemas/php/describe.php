@@ -146,8 +146,7 @@ final class Description
 ini_set('display_errors', 'stderr');
 [, $file, $wanted] = $argv;
 if (!$file = realpath($file)) {
-    fwrite(\STDERR, 'there is no such file');
-    exit(1);
+    exit('there is no such file');
 }
 
 for ($folder = \dirname($file); $folder !== \dirname($folder); $folder = \dirname($folder)) {
@@ -173,8 +172,7 @@ ob_end_clean();
 $declared = array_filter(get_declared_classes(), static fn ($name) => (new ReflectionClass($name))->getFileName() === $file && !enum_exists($name));
 $named = array_filter($declared, static fn ($name) => $name === $wanted || str_ends_with('\\'.$name, '\\'.basename($file, '.php')));
 if (!$class = reset($named) ?: reset($declared)) {
-    fwrite(\STDERR, 'it declares no class');
-    exit(1);
+    exit('it declares no class');
 }
 $description = new Description();
 echo json_encode(['name' => $description->add($class), 'classes' => $description->classes], \JSON_THROW_ON_ERROR);
