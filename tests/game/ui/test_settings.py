@@ -6,6 +6,7 @@ import pytest
 
 from strata_events.http.protocol import Response
 from strata_game.ui.events import FileChosen, Message, Typed
+from strata_rules.grid import cells_in
 from tests.support.player import Player
 from tests.support.sessions import BOARD, entries
 from tests.support.statistics_server import ADDRESS, FakeNetwork
@@ -115,6 +116,17 @@ def test_a_bar_includes_the_player_only_if_the_server_counts_them_in_it(winner, 
     server.interruption = Response(200, {}, json.dumps(answer).encode())
     winner.wait(65)
     assert [line.split(":")[0] for line in winner.app.outline().text if "including you" in line] == marked
+
+
+def test_a_player_who_gave_up_can_agree_and_see_how_others_did(home, network, server):
+    player = Player(home, network=network)
+    player.key("d")
+    player.pulse(min(cells_in(player.view.board.pulsable)))
+    player.key("g", "y")
+    player.press("How others did", "Yes, send")
+    player.wait(3)
+    assert [body["outcome"] for body in server.events.values()] == ["abandoned"]
+    assert (player.scene, "Zoë" in player.words) == ("Results", True)
 
 
 def test_the_results_say_what_is_taken_on_trust_and_link_to_their_page(winner):
