@@ -12,7 +12,7 @@ from strata_events.backoff import backoff
 from strata_events.outbox import Outbox
 from strata_events.relay import Delivery, Relay
 from strata_events.sender import Sender
-from strata_events.signing import Signer
+from strata_events.signing import Signer, check_signer
 
 _IDLE_SECONDS = 30.0
 """The connection to the broker is closed once nothing has been delivered for this long."""
@@ -35,7 +35,7 @@ class Publisher:
         interval: float = 1.0,
         on_delivery: Callable[[Delivery], None] | None = None,
     ) -> None:
-        self._outbox, self._dsn, self._signer = outbox, Dsn.parse(dsn), signer
+        self._outbox, self._dsn, self._signer = outbox, Dsn.parse(dsn), check_signer(signer)
         self._interval, self._on_delivery = interval, on_delivery
         self._connections = outbox.connections  # A mistake in them is raised here, and not in the thread.
         self._longest_wait = min(max(interval, 10), 60)
@@ -60,6 +60,8 @@ class Publisher:
 
     def wake(self) -> None:
         """Say that a message has been committed. This does not shorten a wait that the server asked for."""
+        if self._thread.ident is None:
+            raise RuntimeError("This publisher was never started: call `start`, or use it in a `with` block.")
         self._is_woken = True
         self._nudged.set()
 

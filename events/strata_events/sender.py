@@ -11,7 +11,7 @@ from strata_events.amqp.dsn import Dsn
 from strata_events.envelope import UNROUTED_HEADER, Envelope, Refusal
 from strata_events.errors import BrokerError, BrokerRefusedError
 from strata_events.outgoing import prepare
-from strata_events.signing import Signer
+from strata_events.signing import Signer, check_signer
 from strata_events.transport import UNROUTED, Answers, Transport
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class Sender:
     """
 
     def __init__(self, dsn: Dsn | str, signer: Signer | None = None) -> None:
-        self._dsn, self._signer = Dsn.parse(dsn), signer
+        self._dsn, self._signer = Dsn.parse(dsn), check_signer(signer)
         self._lines: dict[object, _Line] = {}
 
     def __enter__(self) -> Self:

@@ -75,6 +75,12 @@ class Signer:
         return Envelope(envelope.body, headers)
 
 
+def check_signer(signer: Signer | None) -> Signer | None:
+    if not isinstance(signer, Signer | None):
+        raise TypeError("Wrap the secret in a signer, as in Signer(secret).")
+    return signer
+
+
 def _is_senders_own(name: str) -> bool:
     return name not in _NOT_OWN and not name.startswith((_STAMP_PREFIX, *TRANSIT_HEADERS))
 

@@ -11,8 +11,9 @@ import psycopg
 import pytest
 import sqlalchemy as sa
 
-from strata_events import Worker, publish
+from strata_events import FailureQueue, Worker, publish
 from tests.support.programs import ROOT
+from tests.support.releases import Release
 from tests.support.waiting import eventually
 
 LIBRARY, DATABASES = ((ROOT / "docs" / name).read_text() for name in ("library.md", "databases.md"))
@@ -106,3 +107,45 @@ def test_the_django_application_places_an_order_and_hears_of_its_invoice(route, 
         eventually(lambda: db.execute("SELECT is_invoiced FROM shop_order").fetchall() == [(True,)])
     worker.terminate()
     assert worker.wait(30) == 0
+
+
+OLD_WORKER = """
+import os
+from messages import OrderPlaced
+from strata_events import UnrecoverableError, Worker, publish
+
+dsn = os.environ["EVENT_TRANSPORT_DSN"]
+worker = Worker(dsn, "shipping", retry_delays=[1])
+
+@worker.handler
+def ship(order: OrderPlaced):
+    raise {7: KeyError, 8: UnrecoverableError}[order.order_id]("not today")
+
+worker.declare()
+for number in (7, 8):
+    publish(dsn, OrderPlaced(order_id=number, total=1))
+worker.run(until_empty=True)
+publish(dsn, OrderPlaced(order_id=9, total=1))
+"""
+
+
+def test_the_programs_in_the_manual_of_2_0_0_run_unchanged_and_take_over_its_queues(
+    route, folder, tmp_path_factory, monkeypatch, capsys
+):
+    release = Release("2.0.0", tmp_path_factory.mktemp("release"))
+    page = (release.folder / "docs/library.md").read_text()
+    save(folder, files := dict(re.findall(r"```python\n# (\w+\.py)\n(.*?)```", page, re.DOTALL)))
+    release.python("-c", OLD_WORKER)
+    monkeypatch.setattr(Worker, "run", partialmethod(Worker.run, until_empty=True))
+    monkeypatch.setattr("strata_events.receiving.consumer.POLL_SECONDS", 0.03)
+    waiting = f"{route.exchange}.shipping.delay.1000"
+    eventually(lambda: not route.call("queue_declare", waiting, passive=True).message_count)
+    assert "not today" in FailureQueue(route.dsn, "shipping").retry()[0].error
+
+    workers = [name for name, source in files.items() if "worker.run()" in source]
+    for name in [*workers, *(name for name in files if name not in workers), *workers]:
+        runpy.run_path(name, run_name="__main__")
+    said = capsys.readouterr().out
+    assert sorted(re.findall(r"Shipping order (\d)", said)) == list("12789")
+    assert re.findall(r"\d", "".join(re.findall("Booking orders (.*)", said))) == ["1", "2"]
+    assert re.findall(r"Rewarding (\d+)", said) == ["2500", "4000"]

@@ -83,9 +83,8 @@ class Consumer:
         except BaseException as error:
             self._is_reserved = True
             self._waiting.clear()
-            await self._runner.cancel(
-                _SECONDS_TO_FINISH_AFTER_A_FAILURE if isinstance(error, Exception) else 0
-            )
+            was_asked_to_end = not isinstance(error, Exception)
+            await self._runner.cancel(0 if was_asked_to_end else _SECONDS_TO_FINISH_AFTER_A_FAILURE)
             with suppress(BrokerError):
                 await self._settle()
             raise
@@ -171,9 +170,8 @@ class Consumer:
             return [first]
         batch, others = [first], list[Loan]()
         for loan in self._waiting:
-            (batch if loan.handler is first.handler and not self._must_be_alone(loan) else others).append(
-                loan
-            )
+            can_share = loan.handler is first.handler and not self._must_be_alone(loan)
+            (batch if can_share else others).append(loan)
         most = max(self._prefetch.size // 2, 1)
         self._waiting.clear()
         self._waiting += sorted(others + batch[most:], key=lambda loan: loan.tag)

@@ -26,7 +26,7 @@ from strata_events.receiving.outages import LONGEST_WAIT
 from strata_events.receiving.replies import add_reply
 from strata_events.receiving.runners import InlineRunner, LoopRunner, Runner, run_inline
 from strata_events.sender import Sender
-from strata_events.signing import Signer
+from strata_events.signing import Signer, check_signer
 from strata_events.transport import Topology, check_worker_name
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -76,7 +76,11 @@ class Worker:
             raise TypeError(f"binding_keys must be a list, such as [{binding_keys!r}].")
         if not isinstance(inbox, Inbox | None):
             raise TypeError("Wrap the database in an inbox, as in inbox=Inbox(db).")
-        self.dsn, self.name, self.signer = Dsn.parse_broker(dsn), check_worker_name(name), signer
+        self.dsn, self.name, self.signer = (
+            Dsn.parse_broker(dsn),
+            check_worker_name(name),
+            check_signer(signer),
+        )
         self._concurrency, self._prefetch, self._binding_keys = concurrency, prefetch, tuple(binding_keys)
         self._inbox, self._observer = inbox, Guarded(observer or Observer())
         self._handlers, self._hooks = Handlers(), list[Hook]()

@@ -1,9 +1,17 @@
 """What each kind of connection provides. Statements name their parameters, as in `:name`."""
 
+import os
 import re
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, AbstractContextManager, contextmanager, nullcontext
+from contextlib import (
+    AbstractAsyncContextManager,
+    AbstractContextManager,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -146,15 +154,25 @@ def check_libpq_status(status: int) -> None:
         raise tried_to_commit()
 
 
-@contextmanager
-def lending(idle: list[Any], connect: Callable[[], Any], is_sound: Callable[[Any], bool]) -> Iterator[Any]:
-    """One of the idle connections, or a new one. It is kept for the next borrower if it is still sound."""
-    try:
-        connection = idle.pop()
-    except IndexError:
-        connection = connect()
-    try:
-        yield connection
-    finally:
-        if is_sound(connection):
-            idle.append(connection)
+class Idle:
+    """Open connections that nobody is using. A forked process leaves those of its parent alone."""
+
+    def __init__(self) -> None:
+        self._by_process: defaultdict[int, list[Any]] = defaultdict(list)
+
+    def take(self) -> Any | None:
+        with suppress(IndexError):
+            return self._by_process[os.getpid()].pop()
+        return None
+
+    def take_all(self) -> Iterator[Any]:
+        return iter(self.take, None)
+
+    @contextmanager
+    def lending(self, connection: Any, is_sound: Callable[[Any], bool] = bool) -> Iterator[Any]:
+        """Keep a connection for the next borrower when the block ends, if it is still sound."""
+        try:
+            yield connection
+        finally:
+            if is_sound(connection):
+                self._by_process[os.getpid()].append(connection)

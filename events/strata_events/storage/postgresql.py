@@ -16,11 +16,11 @@ from strata_events.storage.interface import (
     Address,
     Connection,
     Database,
+    Idle,
     Parameters,
     Pool,
     Result,
     check_libpq_status,
-    lending,
     with_percent_parameters,
 )
 from strata_events.storage.tables import CHANNEL, POSTGRESQL
@@ -101,8 +101,7 @@ class _Pool(Pool):
                 "The database's URL is not valid: percent-encode any / ? # @ % in the password, "
                 "and use only the options that libpq has."
             ) from None
-        self._idle: list[psycopg.Connection[Any]] = []
-        self._idle_async: list[psycopg.AsyncConnection[Any]] = []
+        self._idle, self._idle_async = Idle(), Idle()
 
     def check(self, is_async: bool, concurrency: int, has_loop: bool) -> None:
         return None
@@ -113,16 +112,18 @@ class _Pool(Pool):
         try:
             # Inside `transaction`, psycopg itself refuses to commit.
             if is_async:
-                if not self._idle_async:
-                    self._idle_async.append(
-                        await psycopg.AsyncConnection.connect(self._conninfo, autocommit=True)
-                    )
-                with lending(self._idle_async, self._idle_async.pop, _is_sound) as db:
+                db = self._idle_async.take() or await psycopg.AsyncConnection.connect(
+                    self._conninfo, autocommit=True
+                )
+                with self._idle_async.lending(db, _is_sound):
                     async with db.transaction():
                         yield _AsyncConnection(db)
                         check_libpq_status(db.pgconn.transaction_status)
             else:
-                with lending(self._idle, self._connect, _is_sound) as db, db.transaction():
+                with (
+                    self._idle.lending(self._idle.take() or self._connect(), _is_sound) as db,
+                    db.transaction(),
+                ):
                     yield _Connection(db)
                     check_libpq_status(db.pgconn.transaction_status)
             if db.closed:
@@ -135,7 +136,7 @@ class _Pool(Pool):
 
     @contextmanager
     def borrow(self) -> Iterator[Connection]:
-        with lending(self._idle, self._connect, _is_sound) as db:
+        with self._idle.lending(self._idle.take() or self._connect(), _is_sound) as db:
             yield _Connection(db)
 
     def watch(self, on_commit: Callable[[], None], until: threading.Event) -> None:
@@ -151,12 +152,12 @@ class _Pool(Pool):
                 until.wait(1)  # The relay reports the outage, and polls meanwhile.
 
     def close(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
+        for db in self._idle.take_all():
+            db.close()
 
     async def release(self) -> None:
         self.close()
-        for db in [self._idle_async.pop() for _ in range(len(self._idle_async))]:
+        for db in self._idle_async.take_all():
             db.pgconn.finish()  # Unlike `close`, this needs no event loop.
 
     def _connect(self) -> psycopg.Connection[Any]:

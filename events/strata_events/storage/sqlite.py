@@ -13,11 +13,11 @@ from strata_events.storage.interface import (
     Address,
     Connection,
     Database,
+    Idle,
     Lender,
     Parameters,
     Pool,
     Result,
-    lending,
     rolled_back,
     tried_to_commit,
 )
@@ -172,7 +172,7 @@ class _CallersDatabase(Database):
 class _FilePool(Pool):
     def __init__(self, file: str) -> None:
         self._file = file
-        self._idle: list[sqlite3.Connection] = []
+        self._idle = Idle()
 
     def check(self, is_async: bool, concurrency: int, has_loop: bool) -> str | None:
         if is_async and concurrency > 1:
@@ -181,17 +181,20 @@ class _FilePool(Pool):
 
     @asynccontextmanager
     async def transaction(self, is_async: bool) -> AsyncIterator[Connection]:
-        with lending(self._idle, self._connect_for_inbox, bool) as db, _sealed_transaction(db):
+        with (
+            self._idle.lending(self._idle.take() or self._connect_for_inbox()) as db,
+            _sealed_transaction(db),
+        ):
             yield _Connection(db)
 
     @contextmanager
     def borrow(self) -> Iterator[Connection]:
-        with _reporting_locks(), lending(self._idle, self._connect_for_outbox, bool) as db:
+        with _reporting_locks(), self._idle.lending(self._idle.take() or self._connect_for_outbox()) as db:
             yield _Connection(db)
 
     def close(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
+        for db in self._idle.take_all():
+            db.close()
 
     async def release(self) -> None:
         self.close()

@@ -1,6 +1,7 @@
 """Relays on PostgreSQL, and mistakes in what an outbox or an inbox is given."""
 
 import asyncio
+import os
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -174,3 +175,20 @@ def test_a_handler_that_returns_after_its_time_limit_commits_nothing(shop):
         [],
         [],
     )
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_process_opens_its_own_connection(shop):
+    def backend():
+        with outbox.connections.borrow() as db:
+            return db.execute("SELECT pg_backend_pid()", {}).rows[0][0]
+
+    outbox = Outbox(shop.url)
+    parents = backend()
+    if not (child := os.fork()):
+        try:
+            os._exit(backend() == parents)
+        finally:
+            os._exit(2)
+    assert (os.waitpid(child, 0)[1], backend()) == (0, parents)
+    outbox.connections.close()
