@@ -37,11 +37,6 @@ class Scope(NamedTuple):
         return {column: value for column, value in wanted.items() if value is not None}
 
 
-def within(table: FromClause, scope: Scope) -> ColumnElement[bool]:
-    """For `sessions` or `pruned_sessions`, in whole days."""
-    return in_dates(table.c.day, scope) & matching(table, scope)
-
-
 def in_dates(day: ColumnElement[Any], scope: Scope) -> ColumnElement[bool]:
     # Given both ends, even open ones, SQLite reads by day, which is nearly the order on disk.
     return day.between(scope.days[0], scope.days[-1])
