@@ -20,7 +20,7 @@ from statistics import median
 from benchmarks import year
 from benchmarks.scoreboard import command, running, scratch, show
 from benchmarks.traffic import full_event, queued
-from strata_events import write_line
+from strata_events.lines import write_line
 from strata_stats.reports.overview import overview
 from strata_stats.reports.players import players
 from strata_stats.reports.stages import stages

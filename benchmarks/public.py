@@ -18,7 +18,7 @@ import httpx
 
 from benchmarks.scoreboard import running, scratch, seconds, show, show_rounds
 from benchmarks.traffic import full_event, queued, todays_result, waiting_in
-from strata_events import write_line
+from strata_events.lines import write_line
 from strata_rules.notation import name_cells
 from strata_rules.rulesets import daily_rules
 from strata_rules.solving import bots

@@ -10,8 +10,9 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
-from strata_events import Dsn, Envelope, Sender, Worker, uuid7
+from strata_events import Dsn, Envelope, Sender, Worker
 from strata_events.contract import SessionCompleted
+from strata_events.ids import uuid7
 from strata_rules import campaign
 from strata_rules.notation import name_cells
 from strata_rules.pulse import pulse

@@ -12,7 +12,7 @@ from pydantic.alias_generators import to_snake
 from benchmarks.scoreboard import running, scratch, seconds, show
 from benchmarks.traffic import full_event
 from benchmarks.year import SESSIONS_PER_PLAYER
-from strata_events import ID_HEADERS
+from strata_events.envelope import ID_HEADERS
 from strata_stats import times
 from strata_stats.store.engine.database import Database
 from strata_stats.store.engine.dialects import insert_rows

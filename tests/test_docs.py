@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from strata_events import decode_body
 from strata_events.contract import SessionCompleted
+from strata_events.serializer.body import decode_body
 from strata_game.cli import main
 from strata_game.play.phases import ENDS, TRANSITIONS, Phase
 from strata_rules import campaign

@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import TYPE_CHECKING, TypeAlias
 
-from strata_events import DSN_VARIABLE, Dsn, Signer
+from strata_events import Dsn, Signer
+from strata_events.amqp.dsn import DSN_VARIABLE
 from strata_stats.errors import StatsError
 from strata_stats.maintenance import upgrade
 from strata_stats.settings import Settings
 from strata_stats.store.engine.database import Database
 
 if TYPE_CHECKING:
-    from strata_events import ConcurrentSender, Worker
+    from strata_events import Sender, Worker
     from strata_stats.ingest.monitor import Monitor
 
 ShowProgress: TypeAlias = Callable[[str, Iterator[int], int | None], None]
@@ -61,15 +62,15 @@ class Service:
         _prepare_for_events(database, self._show_progress)
         return database
 
-    def sender(self) -> "ConcurrentSender":
+    def sender(self) -> "Sender":
         """What the public listener publishes through. It connects when it is first used."""
-        from strata_events import ConcurrentSender
+        from strata_events import Sender
 
         if (dsn := Dsn.parse(self.settings.broker_dsn)).url:
             raise StatsError(
                 f"The public listener publishes to a broker: give {DSN_VARIABLE} an amqp:// DSN."
             )
-        return ConcurrentSender(dsn, self.signer)
+        return Sender(dsn, self.signer)
 
     def consumer(self) -> tuple["Worker", "Monitor"]:
         """It prepares the store for itself, so that it can start while the database is down."""

@@ -7,7 +7,8 @@ from urllib.parse import quote
 
 from platformdirs import user_data_path
 
-from strata_events import COMPOSE_DSN, DSN_VARIABLE, SECRET_VARIABLE
+from strata_events.amqp.dsn import COMPOSE_DSN, DSN_VARIABLE
+from strata_events.signing import SECRET_VARIABLE
 
 DATABASE_VARIABLE = "STRATA_DATABASE_URL"
 TOKEN_VARIABLE = "STRATA_DASHBOARD_TOKEN"

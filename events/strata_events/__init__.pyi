@@ -1,8 +1,4 @@
-from strata_events.amqp.dsn import COMPOSE_DSN as COMPOSE_DSN
-from strata_events.amqp.dsn import DSN_VARIABLE as DSN_VARIABLE
 from strata_events.amqp.dsn import Dsn as Dsn
-from strata_events.envelope import ID_HEADERS as ID_HEADERS
-from strata_events.envelope import MAX_BODY_BYTES as MAX_BODY_BYTES
 from strata_events.envelope import Envelope as Envelope
 from strata_events.envelope import Refusal as Refusal
 from strata_events.errors import BrokerError as BrokerError
@@ -11,18 +7,11 @@ from strata_events.errors import DecodingError as DecodingError
 from strata_events.errors import DsnError as DsnError
 from strata_events.errors import EncodingError as EncodingError
 from strata_events.errors import EventsError as EventsError
-from strata_events.errors import SchemaError as SchemaError
 from strata_events.errors import StorageError as StorageError
 from strata_events.errors import UnrecoverableError as UnrecoverableError
-from strata_events.ids import uuid7 as uuid7
-from strata_events.lines import as_text as as_text
-from strata_events.lines import read_envelope as read_envelope
-from strata_events.lines import write_line as write_line
 from strata_events.message import Message as Message
 from strata_events.message import Received as Received
-from strata_events.outbox import Entry as Entry
 from strata_events.outbox import Outbox as Outbox
-from strata_events.outbox import State as State
 from strata_events.publisher import Publisher as Publisher
 from strata_events.receiving.failures import Failure as Failure
 from strata_events.receiving.failures import FailureQueue as FailureQueue
@@ -31,15 +20,11 @@ from strata_events.receiving.observer import Observer as Observer
 from strata_events.receiving.worker import Worker as Worker
 from strata_events.relay import Delivery as Delivery
 from strata_events.relay import deliver as deliver
-from strata_events.schemas.json_schema import json_schema as json_schema
 from strata_events.sender import ConcurrentSender as ConcurrentSender
 from strata_events.sender import Sender as Sender
 from strata_events.sender import publish as publish
 from strata_events.serializer import decode as decode
 from strata_events.serializer import encode as encode
-from strata_events.serializer.body import decode_body as decode_body
-from strata_events.serializer.body import read_json as read_json
-from strata_events.signing import SECRET_VARIABLE as SECRET_VARIABLE
 from strata_events.signing import Signer as Signer
 from strata_events.storage.tables import table_statements as table_statements
 

@@ -25,7 +25,7 @@ PAGE = 1000
 DAMAGED = "This row of the outbox is damaged, so its message cannot be sent."
 
 
-class Entry(NamedTuple):
+class Row(NamedTuple):
     position: int
     envelope: Envelope
     state: State
@@ -89,7 +89,7 @@ class Outbox:
         [(count, problem)] = self._db.execute(query, {}).rows
         return count, _as_text(problem)
 
-    def pages(self, *states: State) -> Iterator[list[Entry]]:
+    def pages(self, *states: State) -> Iterator[list[Row]]:
         """The messages in these states, or all of them, oldest first. No lock is held between pages."""
         if unknown := set(states) - set(STATES):
             raise ValueError(f"An outbox has no state {unknown.pop()!r}.")
@@ -183,7 +183,7 @@ class Outbox:
         state = "refused" if answer.permanent else "waiting"
         return f"{query} AND state = 'waiting'", {"each": each, "state": state, "problem": answer.reason}
 
-    def _page(self, wanted: str, after: int, lock: str = "") -> list[Entry]:
+    def _page(self, wanted: str, after: int, lock: str = "") -> list[Row]:
         query = (
             "SELECT position, headers, body, state, problem FROM outbox"
             f" WHERE ({wanted}) AND position > :after ORDER BY position LIMIT {PAGE}{lock}"
@@ -208,7 +208,7 @@ def _columns(envelope: Envelope, state: State) -> dict[str, object]:
     }
 
 
-def _row(position: int, headers: Any, body: Any, state: Any, problem: Any) -> Entry:
+def _row(position: int, headers: Any, body: Any, state: Any, problem: Any) -> Row:
     try:
         table = json.loads(headers.encode() if type(headers) is str else headers)
     except (TypeError, ValueError, RecursionError):
@@ -217,9 +217,9 @@ def _row(position: int, headers: Any, body: Any, state: Any, problem: Any) -> En
         as_bytes = body.encode(errors="surrogateescape") if type(body) is str else None
         body = bytes(body) if type(body) is memoryview else as_bytes
     if type(table) is dict and body is not None and state in STATES:
-        return Entry(position, Envelope(body, table), state, _as_text(problem))
+        return Row(position, Envelope(body, table), state, _as_text(problem))
     was_settled = state in ("delivered", "withheld")
-    return Entry(position, Envelope(body or b"", {}), state if was_settled else "refused", DAMAGED)
+    return Row(position, Envelope(body or b"", {}), state if was_settled else "refused", DAMAGED)
 
 
 def _as_text(value: object) -> str | None:

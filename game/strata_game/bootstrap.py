@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from strata_events import DSN_VARIABLE
+from strata_events.amqp.dsn import DSN_VARIABLE
 from strata_game.game import Game
 from strata_game.storage.saves import Saves
 from strata_game.telemetry.consent import Environment

@@ -6,7 +6,7 @@ Each call that plays is one transaction, so a session and its event close togeth
 from collections.abc import Callable, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 
-from strata_events import uuid7
+from strata_events.ids import uuid7
 from strata_game.errors import GameError
 from strata_game.play import result
 from strata_game.play.progress import Record

@@ -23,9 +23,9 @@ from strata_events import (
     Worker,
     deliver,
     publish,
-    read_envelope,
 )
 from strata_events.http.protocol import MOST_BYTES, Response, posts, retry_after
+from strata_events.lines import read_envelope
 from tests.support.rabbitmq import CERTIFICATE_COMMAND
 
 

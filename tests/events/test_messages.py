@@ -14,10 +14,12 @@ from click.testing import CliRunner
 from pydantic import Field, SecretStr, ValidationError
 
 import strata_events
-from strata_events import DecodingError, EncodingError, Message, decode, decode_body, encode, json_schema
+from strata_events import DecodingError, EncodingError, Message, decode, encode
 from strata_events.cli import main
 from strata_events.contract import SessionCompleted
+from strata_events.schemas.json_schema import json_schema
 from strata_events.schemas.validation import Validator
+from strata_events.serializer.body import decode_body
 from tests.support.messages import SIX
 from tests.support.programs import ROOT
 
@@ -203,7 +205,7 @@ def test_type_checkers_see_the_same_public_names():
 def test_an_outbox_and_the_http_protocol_load_nothing_heavy():
     script = (
         "import sys, sqlite3, strata_events.http.protocol\n"
-        "from strata_events import Dsn, Outbox, Signer, deliver, uuid7, write_line\n"
+        "from strata_events import Dsn, Outbox, Signer, deliver, ids, lines\n"
         "Outbox(sqlite3.connect(':memory:')); Dsn.parse('https://games.example')\n"
         "print(*{'pydantic', 'kombu', 'amqp', 'ssl', 'socket', 'pygame'} & sys.modules.keys())"
     )

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from strata_events import decode_body
 from strata_events.contract import SessionCompleted
 from strata_events.errors import DecodingError
 from strata_events.schemas.compatibility import compare
 from strata_events.schemas.json_schema import json_schema
 from strata_events.schemas.validation import Validator
+from strata_events.serializer.body import decode_body
 from tests.support.messages import SIX
 from tests.support.programs import ROOT
 

@@ -7,9 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import strata_events
-from strata_events import ID_HEADERS, Envelope, encode
+from strata_events import Envelope, encode
 from strata_events.backoff import backoff
 from strata_events.contract import SessionCompleted
+from strata_events.envelope import ID_HEADERS
 from strata_events.errors import DecodingError
 from strata_events.lines import read_envelope, write_line
 from strata_events.signing import Signer

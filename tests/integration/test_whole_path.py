@@ -8,7 +8,7 @@ import uuid
 import jsonschema
 import pytest
 
-from strata_events import ID_HEADERS
+from strata_events.envelope import ID_HEADERS
 from tests.support.messages import envelope
 from tests.support.programs import ROOT
 from tests.support.rabbitmq import QUEUE_SETTLES, WRITER

@@ -4,7 +4,7 @@ from datetime import datetime
 import pytest
 from click.testing import CliRunner
 
-from strata_events import write_line
+from strata_events.lines import write_line
 from strata_stats.cli import commands
 
 

@@ -3,7 +3,8 @@ import json
 
 import pytest
 
-from strata_events import Signer, write_line
+from strata_events import Signer
+from strata_events.lines import write_line
 from strata_stats.store import dead_letters
 from tests.support.messages import envelope, take
 

@@ -5,8 +5,8 @@ from datetime import UTC, date, datetime, time, timedelta
 
 import pytest
 
-from strata_events import decode_body
 from strata_events.contract import SessionCompleted
+from strata_events.serializer.body import decode_body
 from strata_rules.errors import NoSuchBoardError
 from strata_rules.notation import name_cells
 from strata_rules.rulesets import CLASSIC, REASONED, Ruleset

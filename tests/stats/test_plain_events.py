@@ -6,8 +6,8 @@ import random
 import pytest
 from click.testing import CliRunner
 
-from strata_events import write_line
 from strata_events.cli import main
+from strata_events.lines import write_line
 from tests.support.messages import SIX, envelope
 
 SHAPES = {

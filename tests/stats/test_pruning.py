@@ -2,7 +2,7 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
-from strata_events import write_line
+from strata_events.lines import write_line
 from strata_stats import times
 from tests.support.messages import daily_win, envelope
 

@@ -7,7 +7,8 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from strata_events import Envelope, Signer, read_envelope, write_line
+from strata_events import Envelope, Signer
+from strata_events.lines import read_envelope, write_line
 from tests.support.messages import daily_win, envelope, take
 from tests.support.sessions import WIN
 

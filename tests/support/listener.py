@@ -6,7 +6,7 @@ import uuid
 
 import httpx
 
-from strata_events import write_line
+from strata_events.lines import write_line
 from strata_stats import times
 from tests.support.messages import daily_win
 from tests.support.waiting import eventually

@@ -9,8 +9,7 @@ from typing import Any, TypeVar, get_args
 
 import click
 
-from strata_events import write_line
-from strata_events.lines import printable
+from strata_events.lines import printable, write_line
 from strata_stats.bootstrap import Service
 from strata_stats.cli.console import dry_run_option, json_option, tell
 from strata_stats.ingest.commit import Status

@@ -13,9 +13,8 @@ from urllib.parse import quote
 
 import click
 
-from strata_events import as_text
 from strata_events.json_values import JsonValue, read_values
-from strata_events.lines import printable
+from strata_events.lines import as_text, printable
 from strata_stats.bootstrap import Service
 from strata_stats.cli.console import tell
 from strata_stats.cli.housekeeping import overwrite_old_copies

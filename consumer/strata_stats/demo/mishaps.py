@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from random import Random
 
-from strata_events import Envelope, encode, uuid7
+from strata_events import Envelope, encode
 from strata_events.contract import SessionCompleted
+from strata_events.ids import uuid7
 from strata_stats.ingest.examine import Arrival, examine
 from strata_stats.store.dead_letters import UNREADABLE_LINE, DeadLetter
 

@@ -11,8 +11,8 @@ from functools import cache
 from random import Random
 from typing import Any
 
-from strata_events import uuid7
 from strata_events.contract import SessionCompleted
+from strata_events.ids import uuid7
 from strata_rules import GAME_ID, campaign
 from strata_rules.grid import Cell, cells_in
 from strata_rules.notation import name_cells

@@ -8,8 +8,9 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias
 
-from strata_events import Envelope, write_line
+from strata_events import Envelope
 from strata_events.contract import SessionCompleted
+from strata_events.lines import write_line
 from strata_stats.maintenance.lines import type_of
 from strata_stats.maintenance.records import Pruned
 

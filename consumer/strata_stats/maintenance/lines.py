@@ -14,10 +14,11 @@ from uuid import UUID
 
 from pydantic import Field, ValidationError
 
-from strata_events import DecodingError, Envelope, Received, Signer, read_envelope, read_json, write_line
+from strata_events import DecodingError, Envelope, Received, Signer
 from strata_events.contract import SessionCompleted, read_instant, read_stored
 from strata_events.json_values import JsonValue
-from strata_events.lines import is_envelope
+from strata_events.lines import is_envelope, read_envelope, write_line
+from strata_events.serializer.body import read_json
 from strata_stats import times
 from strata_stats.ingest.examine import Accepted, Arrival, examine
 from strata_stats.ingest.verify import verify

@@ -3,7 +3,8 @@
 import datetime as dt
 from typing import NamedTuple
 
-from strata_events import MAX_BODY_BYTES, SECRET_VARIABLE
+from strata_events.envelope import MAX_BODY_BYTES
+from strata_events.signing import SECRET_VARIABLE
 from strata_stats import times
 from strata_stats.reports.base import Figures
 from strata_stats.store.engine.database import Database

@@ -49,7 +49,10 @@ def pool_at(address: Address) -> Pool:
 
 @contextmanager
 def transaction(db: sqlite3.Connection) -> Iterator[None]:
-    """Commit at the end, unless the caller has a transaction open. Then join it, and leave it open."""
+    """Take the write lock first, so that what is read inside still holds at the commit.
+
+    If a transaction is open already, join it and leave it open.
+    """
     if db.in_transaction:
         yield
         return

@@ -6,8 +6,9 @@ from collections.abc import Callable
 
 import click
 
-from strata_events import Entry, write_line
 from strata_events.http.protocol import printable
+from strata_events.lines import write_line
+from strata_events.outbox import Row
 from strata_game.cli.console import json_option, open_game, tell
 from strata_game.play.result import pluralize
 from strata_game.telemetry.consent import Consent
@@ -21,7 +22,7 @@ def events(as_json: bool) -> None:
     sharing = open_game().sharing
     signer = sharing.environment.signer
 
-    def as_line(entry: Entry) -> str:
+    def as_line(entry: Row) -> str:
         envelope = signer.sign(entry.envelope) if signer else entry.envelope
         if entry.state == "refused":
             return write_line(envelope, state=entry.state, reason=entry.problem)
@@ -52,7 +53,7 @@ def validate(files: tuple[str, ...], schema: str) -> None:
     sys.exit(check_files(files, schema))
 
 
-def describe(entry: Entry) -> str:
+def describe(entry: Row) -> str:
     try:
         body = json.loads(entry.envelope.body)
         game = (
@@ -78,7 +79,7 @@ def tell_refusals(consent: Consent) -> None:
         tell(f"{pluralize(count, 'event')} refused for good: {reason}")
 
 
-def _state(entry: Entry) -> str:
+def _state(entry: Row) -> str:
     """To the player, an event that waits for their consent is waiting like any other."""
     return "waiting" if entry.state == "held" else entry.state
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
-from strata_events import uuid7
+from strata_events.ids import uuid7
+from strata_events.storage.sqlite import transaction
 from strata_game.storage import formats, save_file
 
 _UNREADABLE = (sqlite3.DatabaseError, UnicodeDecodeError, MemoryError)
@@ -36,7 +37,7 @@ def copy_readable(source: sqlite3.Connection, empty: sqlite3.Connection, size: i
         # This lets SQLite read a file that was cut short. Nothing is written to it.
         source.execute("PRAGMA writable_schema = ON")
         written_in = formats.format_of(source)
-    with save_file.transaction(empty):
+    with transaction(empty):
         formats.create_tables(empty)
         with suppress(*_UNREADABLE):
             if _is_table(source, "settings") and "player_id" in formats.columns_of(source, "settings"):

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
+from strata_events.storage.sqlite import transaction
 from strata_game.errors import DamagedSaveError, SaveError
 from strata_game.storage import formats
 from strata_game.storage.identities import Identities
@@ -61,20 +62,6 @@ def passes_check(db: sqlite3.Connection) -> bool:
 def refuse_if_newer(db: sqlite3.Connection, name: object) -> None:
     if formats.format_of(db) > formats.FORMAT:
         raise SaveError(f"{name} was saved by a newer Strata Relay, and is untouched: update the game.")
-
-
-@contextmanager
-def transaction(db: sqlite3.Connection) -> Iterator[None]:
-    """Takes the write lock first, so that what is read inside still holds at the commit.
-
-    Inside another transaction it does nothing, and the outer one commits for both.
-    """
-    if db.in_transaction:
-        yield
-        return
-    db.execute("BEGIN IMMEDIATE")
-    with db:
-        yield
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, contextmanager
 from datetime import date
 from pathlib import Path
 
+from strata_events.storage.sqlite import transaction
 from strata_game.errors import DamagedSaveError
 from strata_game.storage import formats, salvage, save_file, settings
 from strata_game.storage.identities import Identities
@@ -38,7 +39,7 @@ class Saves:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        with self.reporting_errors(), save_file.transaction(self.db):
+        with self.reporting_errors(), transaction(self.db):
             yield
 
     @property

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any, NamedTuple
 
-from strata_events import State
+from strata_events.outbox import State
 from strata_game.errors import SaveError
 from strata_game.storage import formats, salvage, save_file
 from strata_game.storage.identities import Identities

@@ -5,8 +5,10 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from strata_events import DSN_VARIABLE, Dsn, DsnError, State
+from strata_events import Dsn, DsnError
+from strata_events.amqp.dsn import DSN_VARIABLE
 from strata_events.http.protocol import printable
+from strata_events.outbox import State
 from strata_game.errors import SharingError
 from strata_game.play.result import pluralize
 from strata_game.storage.identities import Identity

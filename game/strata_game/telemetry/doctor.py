@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeAlias
 
-from strata_events import DSN_VARIABLE, Dsn, EventsError, Sender
+from strata_events import Dsn, EventsError, Sender
+from strata_events.amqp.dsn import DSN_VARIABLE
 from strata_events.http.client import carry_out
 from strata_events.http.protocol import printable
 from strata_game.errors import GameError

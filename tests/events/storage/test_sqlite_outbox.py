@@ -3,7 +3,8 @@ from contextlib import closing
 
 import pytest
 
-from strata_events import Envelope, Outbox, Refusal, write_line
+from strata_events import Envelope, Outbox, Refusal
+from strata_events.lines import write_line
 from strata_events.outbox import DAMAGED
 from tests.support.programs import ROOT
 

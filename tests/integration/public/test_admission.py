@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import timedelta
 
-from strata_events import Envelope, Signer, write_line
+from strata_events import Envelope, Signer
+from strata_events.lines import write_line
 from strata_rules.rulesets import RULESETS
 from strata_stats import times
 from strata_stats.errors import StoreUnavailableError

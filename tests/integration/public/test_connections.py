@@ -15,7 +15,7 @@ import pytest
 from starlette.responses import Response
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from strata_events import write_line
+from strata_events.lines import write_line
 from strata_stats.web import protocol
 from strata_stats.web.server import serving
 from tests.support.listener import Stranger

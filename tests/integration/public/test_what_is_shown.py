@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
-from strata_events import write_line
+from strata_events.lines import write_line
 from strata_stats.cli import commands
 from strata_stats.reports.pipeline import pipeline
 from strata_stats.store.engine.database import Database

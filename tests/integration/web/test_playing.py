@@ -46,7 +46,7 @@ WATCH = """
 
 
 def deal_everything():
-    """Six weeks of dailies, which span all the rules, the campaign, and a deal of each stage, a line for each."""
+    """Six weeks of dailies, which span all the rules, the campaign, and a deal of each stage, by line."""
     from datetime import date, timedelta
 
     from strata_rules import campaign, rulesets

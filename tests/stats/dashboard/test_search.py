@@ -3,7 +3,8 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from strata_events import Envelope, write_line
+from strata_events import Envelope
+from strata_events.lines import write_line
 from strata_stats.store import dead_letters
 from strata_stats.store.dead_letters import DeadLetter
 from tests.support.dashboard import NOW, PAGES, links, pages_of, words

@@ -7,8 +7,9 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from pydantic_core import from_json
 
-from strata_events import DecodingError, Envelope, decode, read_envelope
+from strata_events import DecodingError, Envelope, decode
 from strata_events.contract import SessionCompleted
+from strata_events.lines import read_envelope
 from strata_rules import GAME_ID
 from strata_rules.rulesets import RULESETS
 from strata_stats.ingest.verify import UNKNOWN_STAGE, verify

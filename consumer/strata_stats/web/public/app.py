@@ -10,7 +10,7 @@ from fastapi.responses import JSONResponse, RedirectResponse
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from strata_events import ConcurrentSender
+from strata_events import Sender
 from strata_rules.errors import RulesError
 from strata_stats import __version__, times
 from strata_stats.errors import StoreError
@@ -43,7 +43,7 @@ _PREFLIGHT = {
 
 def create_app(
     database: Database,
-    sender: ConcurrentSender,
+    sender: Sender,
     policy: Policy,
     warn: Callable[[str], None],
     clock: Callable[[], datetime] = times.now,

@@ -16,7 +16,7 @@ from datetime import date, datetime
 from itertools import chain
 from typing import TypeAlias
 
-from strata_events import ConcurrentSender
+from strata_events import Sender
 from strata_stats import times
 from strata_stats.errors import StoreError
 from strata_stats.ingest.stamps import stamped
@@ -70,7 +70,7 @@ class Intake:
     def __init__(
         self,
         database: Database,
-        sender: ConcurrentSender,
+        sender: Sender,
         registry: Registry,
         policy: Policy,
         clock: Callable[[], datetime],

@@ -47,10 +47,10 @@ def picture_of(sprite: Sprite) -> Surface:
 
 @lru_cache(maxsize=2048)
 def text_width(words: str) -> float:
-    return _font(_FONT_SIZE).size(_printable(words))[0] / _FONT_SIZE
+    return _font(_FONT_SIZE).size(_drawable(words))[0] / _FONT_SIZE
 
 
-def _printable(words: str) -> str:
+def _drawable(words: str) -> str:
     """pygame raises on a NUL or a lone surrogate, which a file's name can hold.
 
     The font has no wide space and nothing to join, so a nickname's spaces become plain and its joiners go.
@@ -104,7 +104,7 @@ def _text(words: str, size: int, colour: Colour) -> tuple[Surface, int]:
     """The picture, and how far down it the baseline is."""
     drawn_size = _FONT_SIZE * math.ceil(size / _FONT_SIZE)
     font, share = _font(drawn_size), size / drawn_size
-    large = font.render(_printable(words), True, colour)
+    large = font.render(_drawable(words), True, colour)
     shrunk = max(1, round(text_width(words) * size)), max(1, round(large.height * share))
     return pygame.transform.smoothscale(large, shrunk), round(font.get_ascent() * share)
 

@@ -53,7 +53,8 @@ LESSONS = (
     ),
     Lesson(
         "Glass",
-        "The column in a white frame is glass. You cannot tap it, but it counts down when you tap a neighbour.",
+        "The column in a white frame is glass. "
+        "You cannot tap it, but it counts down when you tap a neighbour.",
         "The game calls each tap a pulse. The best pulse is often beside the path, and not on it.",
         answer="c4",
         zeros="b3 d3",
