@@ -62,7 +62,8 @@ def test_a_field_added_since_the_first_release_ignores_a_value_that_does_not_fit
 
 
 def test_the_files_that_the_architecture_names_exist():
-    folders = [ROOT, ROOT / "game", ROOT / "events", *ROOT.glob("*/strata_*"), *ROOT.glob("*/strata_*/web")]
+    folders = [ROOT, ROOT / "game", ROOT / "events", *ROOT.glob("*/strata_*")]
+    folders += [ROOT / "consumer/strata_stats" / name for name in ("web", "store")]
     names = re.findall(r"`([\w/]+(?:\.py|/))`", page("architecture"))
     assert [name for name in names if not any((folder / name).exists() for folder in folders)] == []
 

@@ -9,7 +9,7 @@ from tests.support.programs import ROOT
 @pytest.mark.parametrize(
     ("page", "expected"),
     [
-        ("README.md", ["won: Linked in 3 pulses"]),
+        ("README.md", ["won: Linked in 3 pulses", "1 stored"]),
         ("docs/command-line.md", ["won: Linked in 3 pulses", "The beacon e2 needs two", "1 valid event"]),
         ("docs/event.md", ["1 valid event"]),
         ("docs/statistics.md", ["1 stored", "1 (1 verified"]),
