@@ -112,6 +112,7 @@ class Outbox:
                     return
                 self.settle({row.position: Refusal(DAMAGED, True) for row in page if row.state != "waiting"})
                 if sound := {row.position: row.envelope for row in page if row.state == "waiting"}:
+                    self._db.write()  # If SQLite is locked, what was sent could not be marked.
                     yield sound
             after = page[-1].position
 

@@ -132,6 +132,7 @@ class _Submission:
         self.future: Future[list[Refusal | None]] = Future()
         self._answers: dict[int, Refusal | None] = {}
         self._error: Exception | None = None
+        self.is_finished = False
 
     def answer(self, index: int, refusal: Refusal | None) -> None:
         is_allowed = refusal is UNROUTED and UNROUTED_HEADER in self.envelopes[index].headers
@@ -139,10 +140,14 @@ class _Submission:
 
     def finish(self, error: Exception | None) -> None:
         self._error = error if len(self._answers) < len(self.envelopes) else None
-        if self._error and not isinstance(error, BrokerError):
-            self.future.set_exception(error)
+        self.is_finished = True
+
+    def resolve(self) -> None:
+        """This runs the future's callbacks, which may send in their turn."""
+        if self._error and not isinstance(self._error, BrokerError):
+            self.future.set_exception(self._error)
         else:
-            failure = Refusal(str(error))
+            failure = Refusal(str(self._error))
             self.future.set_result([self._answers.get(at, failure) for at in range(len(self.envelopes))])
 
     def answers_or_error(self) -> Answers:
@@ -173,8 +178,8 @@ class _Line:
         """Return when it is answered. The first caller to find the line free sends for all who wait."""
         with self._changed:
             self._waiting.append(submission)
-            self._changed.wait_for(lambda: submission.future.done() or not self._is_sending)
-            if submission.future.done():
+            self._changed.wait_for(lambda: submission.is_finished or not self._is_sending)
+            if submission.is_finished:
                 return
             taken = self._begin_round()
         self._send_round(taken)
@@ -189,6 +194,7 @@ class _Line:
                 submission.finish(
                     BrokerError("Too many messages are waiting for the broker: try again later.")
                 )
+                submission.resolve()
                 return submission.future
             self._waiting.append(submission)
             self._waiting_bytes += sum(len(envelope.body) for envelope in submission.envelopes)
@@ -237,3 +243,5 @@ class _Line:
                     submission.finish(error)
                 self._is_sending = False
                 self._changed.notify_all()
+            for submission in submissions:
+                submission.resolve()

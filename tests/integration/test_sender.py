@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import queue
 import socket
 import ssl
 from concurrent.futures import ThreadPoolExecutor
@@ -152,3 +153,10 @@ def test_py_amqp_still_has_what_we_replace_and_rely_on(route):
         assert frames == [(1, connection.channel.channel_id, b"\0\x3c\0\x0b")]
         assert amqp.transport._read_buffer == b"", "A frame that was read ahead would be lost to our reader."
         assert amqp.client_properties["capabilities"]["connection.blocked"]
+
+
+def test_a_futures_callback_can_send_in_its_turn(route, things):
+    sent = queue.SimpleQueue()
+    with Sender(route.dsn) as sender:
+        sender.submit([numbered(1)]).add_done_callback(lambda _: sent.put(sender.publish(numbered(2))))
+        assert sent.get(timeout=20) == "2"

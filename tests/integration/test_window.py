@@ -117,6 +117,7 @@ def test_a_typed_address_and_a_daily_give_a_rank_and_forget_me_erases_it(program
 
     player.wait(1)
     player.key("o", "a", *listener.url, "enter")
+    eventually(lambda: shows("Turn on"))
     player.press("Turn on")
     player.key("escape", "escape", "d")
     player.wait(30)

@@ -16,7 +16,7 @@ from strata_events.receiving.inbox import Inbox
 from strata_events.receiving.outcomes import Loan, Outcome, Verdict
 from strata_events.receiving.replies import add_result, with_repeatable_ids
 from strata_events.receiving.retries import retry_or_fail
-from strata_events.receiving.runners import Runner
+from strata_events.receiving.runners import Runner, exited
 from strata_events.sender import Sender
 from strata_events.signing import Signer
 from strata_events.transport import Topology
@@ -111,11 +111,13 @@ class Dispatcher:
     ) -> tuple[list[Envelope], bool]:
         token = flow.current.set(handling)
         try:
+            # Its thread may be given up at the time limit, and then the message is in other hands.
+            if handling.is_over:
+                raise HandlerError(f"{handler.name} was not called within its time limit.")
             result = handler.call(messages, transaction)
             if handler.is_async:
                 result = await result
             if handling.is_over:
-                # Its thread was given up at the time limit, and the message may be in other hands by now.
                 raise HandlerError(f"{handler.name} returned after its time limit.")
             if result is not None:
                 add_result(result, messages)
@@ -152,7 +154,7 @@ class Dispatcher:
             if envelopes:
                 await self.runner.call(handler, call())
         except SystemExit as error:
-            raise _exited(error) from error
+            raise exited(error) from error
         except Exception as error:
             if not self._is_outage(error):
                 raise
@@ -160,7 +162,7 @@ class Dispatcher:
         return Outcome(Verdict.DONE, loans)
 
     def _judge(self, loan: Loan, caught: Exception | SystemExit) -> Outcome:
-        error = _exited(caught) if isinstance(caught, SystemExit) else caught
+        error = exited(caught) if isinstance(caught, SystemExit) else caught
         if self._is_outage(error):
             return Outcome(Verdict.HOLD, [loan], error)
         return retry_or_fail(loan, error, self.topology)
@@ -169,9 +171,3 @@ class Dispatcher:
         if isinstance(error, ExceptionGroup):
             return all(map(self._is_outage, error.exceptions))
         return isinstance(error, (StorageError, *self.hold_on))
-
-
-def _exited(request: SystemExit) -> HandlerError:
-    error = HandlerError(f"The handler called sys.exit({request.code!r}). To end a worker, call its `stop`.")
-    error.__cause__ = request
-    return error

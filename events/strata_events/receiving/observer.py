@@ -23,11 +23,12 @@ class Observer:
 
     def failed(self, envelope: Envelope, error: Exception, retry_in: float | None) -> None:
         """A message will be retried after so many seconds or, with `None`, is now in the failure queue."""
+        message = f"Message {envelope.message_id!r}" if envelope.message_id else "A message with no id"
         if retry_in is not None:
-            _log().warning("Message %r will be retried in %g s: %r", envelope.message_id, retry_in, error)
+            _log().warning("%s will be retried in %g s: %r", message, retry_in, error)
         else:
             cause, trace = (error, None) if isinstance(error, EventsError) else (repr(error), error)
-            _log().error("Message %r is in the failure queue: %s", envelope.message_id, cause, exc_info=trace)
+            _log().error("%s is in the failure queue: %s", message, cause, exc_info=trace)
 
     def beat(self, problem: Exception | None) -> None:
         """Called between messages, and several times a second while the worker is idle or waiting."""

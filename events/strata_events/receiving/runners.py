@@ -9,6 +9,7 @@ import queue
 import threading
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import copy_context
 from functools import partial
@@ -31,6 +32,20 @@ def run_inline(work: Awaitable[_T]) -> _T:
     except StopIteration as stop:
         return stop.value  # type: ignore[no-any-return]
     raise RuntimeError("Only an `async def` handler can wait for an event loop.")
+
+
+def exited(request: SystemExit) -> HandlerError:
+    error = HandlerError(f"The handler called sys.exit({request.code!r}). To end a worker, call its `stop`.")
+    error.__cause__ = request
+    return error
+
+
+async def _without_exit(work: Awaitable[_T]) -> _T:
+    """In a task, `sys.exit` would end the whole event loop."""
+    try:
+        return await work
+    except SystemExit as request:
+        raise exited(request) from request
 
 
 class InlineRunner:
@@ -70,7 +85,7 @@ class LoopRunner:
     def __init__(self) -> None:
         self._tasks: set[asyncio.Task[None]] = set()
         self._ended, self._threads = asyncio.Event(), _Threads()
-        self._talking = asyncio.Lock()
+        self._talker = ThreadPoolExecutor(1, "strata-events broker")
         self._errors: list[BaseException] = []
 
     @property
@@ -78,15 +93,17 @@ class LoopRunner:
         return len(self._tasks)
 
     async def blocking(self, function: Callable[..., _T], *arguments: object) -> _T:
-        """Talk to the broker, one call at a time."""
+        """Talk to the broker, one call at a time. A call that has begun is finished, even if cancelled."""
         if brokers.stand_in:
             return function(*arguments)
-        async with self._talking:
-            return await self._threads.submit(partial(function, *arguments))
+        return await asyncio.wrap_future(self._talker.submit(function, *arguments))
 
     async def call(self, handler: Handler, work: Awaitable[_T]) -> _T:
         """Run a handler's work on the loop if the handler is async, and else in a thread."""
-        if not handler.is_async:
+        if handler.is_async:
+            # In a task of its own, its context variables and its cancellations reach no other message.
+            work = asyncio.create_task(_without_exit(work))
+        else:
             work = self._threads.submit(partial(copy_context().run, run_inline, work))
         limit = asyncio.timeout(handler.timeout) if handler.timeout else None
         try:
@@ -140,6 +157,7 @@ class LoopRunner:
 
     def close(self) -> None:
         self._threads.close()
+        self._talker.shutdown(wait=False)
 
     def _on_ended(self, task: asyncio.Task[None]) -> None:
         self._tasks.discard(task)

@@ -5,7 +5,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any, TypeVar, overload
 
 from strata_events import flow
@@ -223,24 +223,26 @@ class Worker:
     async def _consume(self, dispatcher: Dispatcher, until_empty: bool) -> None:
         self._observer.connecting()
         dispatcher.is_traced = flow.is_traced()
-        receiver = await dispatcher.runner.blocking(receiver_for, self.dsn)
-        session = consumer.Consumer(
-            receiver,
-            dispatcher,
-            self._observer,
-            concurrency=self._concurrency,
-            prefetch=self._prefetch,
-            until_empty=until_empty,
-            is_stopping=lambda: self._is_stopping,
-        )
+        runner, opened, session = dispatcher.runner, ExitStack(), None
         try:
+            # The stack gets the receiver even if this task is cancelled while it connects.
+            receiver = await runner.blocking(lambda: opened.enter_context(closing(receiver_for(self.dsn))))
+            session = consumer.Consumer(
+                receiver,
+                dispatcher,
+                self._observer,
+                concurrency=self._concurrency,
+                prefetch=self._prefetch,
+                until_empty=until_empty,
+                is_stopping=lambda: self._is_stopping,
+            )
             await session.subscribe()
             self._observer.consuming(self.dsn, dispatcher.topology.queue)
             await session.run()
         finally:
-            if session.has_worked:
+            if session and session.has_worked:
                 self._failures = 0
-            await dispatcher.runner.blocking(receiver.close)
+            await runner.blocking(opened.close)
 
     async def _wait(self, runner: Runner, problem: Exception) -> None:
         self._failures += 1

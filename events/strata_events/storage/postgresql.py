@@ -93,7 +93,7 @@ class _Pool(Pool):
     def __init__(self, target: str) -> None:
         try:
             # libpq would take the rest of such a password for the host, and show it in an error.
-            if re.match(r"postgresql://([^/@]*@[^/?]*@|[^?@]*/[^?]*@)", target):
+            if re.match(r"postgresql://[^?]*[@/][^?]*@", target):
                 raise psycopg.ProgrammingError
             self._conninfo = make_conninfo("", **_DEFAULTS | conninfo_to_dict(target))
         except psycopg.ProgrammingError:

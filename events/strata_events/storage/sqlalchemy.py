@@ -115,6 +115,7 @@ class _Database(Database):
                     begun = await connection.run_sync(_begin)
                     if self._sessions:
                         async with self._sessions(bind=connection, **joined) as session:
+                            _keep_on(connection.sync_connection, session.sync_session)
                             yield _AsyncConnection(connection, session)
                             await session.commit()
                     else:
@@ -125,6 +126,7 @@ class _Database(Database):
                 begun = _begin(connection)
                 if self._sessions:
                     with self._sessions(bind=connection, **joined) as session:
+                        _keep_on(connection, session)
                         yield _Connection(connection, session)
                         session.commit()
                 else:
@@ -141,10 +143,27 @@ def _begin(connection: sa.Connection) -> sa.RootTransaction:
     def refuse() -> NoReturn:
         raise tried_to_commit()
 
+    def refuse_another() -> NoReturn:
+        raise tried_to_commit() if begun.is_active else rolled_back()
+
     if connection.dialect.detect_autocommit_setting(connection.connection.dbapi_connection):  # type: ignore[arg-type]
         raise StorageError("An inbox needs transactions, so its engine must not be set to AUTOCOMMIT.")
+    begun = connection.begin()
     connection.commit = refuse  # type: ignore[method-assign]
-    return connection.begin()
+    # After a rollback, the next write would begin a transaction that lacks the message's id.
+    connection.begin = refuse_another  # type: ignore[method-assign]
+    return begun
+
+
+def _keep_on(connection: sa.Connection, session: Session) -> None:
+    """A session's `binds`, or its own `get_bind`, would open a second connection to the same database."""
+    get_bind = session.get_bind
+
+    def get_our_bind(*arguments: Any, **options: Any) -> sa.Engine | sa.Connection:
+        bind = get_bind(*arguments, **options)
+        return connection if bind.engine.pool is connection.engine.pool else bind
+
+    session.get_bind = get_our_bind  # type: ignore[method-assign]
 
 
 def _commit(connection: sa.Connection, begun: sa.RootTransaction) -> None:

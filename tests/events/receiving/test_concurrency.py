@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from contextvars import ContextVar
 
 import pytest
 
@@ -124,3 +125,17 @@ def test_the_prefetch_follows_the_pace(concurrency, takes_batches, seconds, size
         prefetch.seconds += prefetch.size * pace
         prefetch.size = prefetch.wanted() or prefetch.size
     assert size <= prefetch.size < 2 * size
+
+
+def test_one_async_handling_leaves_nothing_behind_for_the_next(shop):
+    tenant = ContextVar("tenant", default=0)
+
+    async def handle(order: Order):
+        seen = tenant.get()
+        tenant.set(order.number)
+        if order.number == 2:
+            asyncio.current_task().cancel()
+            await asyncio.sleep(0)
+        return Invoice(number=seen)
+
+    assert (shop.run(shop.worker(handle, prefetch=10), 1, 2, 3), len(shop.errors)) == ([0, 0], 1)

@@ -146,6 +146,7 @@ def test_a_handler_that_rolls_back_is_not_taken_for_done(kind):
     async def bill(order, db):
         await insert(kind, db, 1)
         await awaited(db.rollback())
+        await insert(kind, db, 2)
         return Invoice(number=1)
 
     replies, errors = handle(worker_for(kind, bill), *orders(1))

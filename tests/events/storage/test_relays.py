@@ -12,7 +12,7 @@ import pytest
 import sqlalchemy as sa
 from click.testing import CliRunner
 from sqlalchemy.ext.asyncio import AsyncSession, create_async_engine
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, sessionmaker
 
 from strata_events import Inbox, Outbox, Publisher, StorageError, Worker, deliver
 from strata_events.cli import main
@@ -99,11 +99,12 @@ def test_the_commands_make_the_tables_and_deliver(url, stub):
     [
         "postgresql://shop:s3cret@x@localhost/shop",
         "postgresql://shop:s3cret/x@localhost/shop",
+        "postgresql://shop:x@s3cret/x@localhost/shop",
         "postgresql://shop:s3cret%zz@localhost/shop",
         "mysql://shop:s3cret@localhost/shop",
         "shop.sqlite3",
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_wrong_url_is_refused_without_its_password(url):
     with pytest.raises(StorageError, match="URL") as caught:
@@ -149,12 +150,13 @@ def test_an_inbox_that_could_not_keep_its_promise_is_refused(shop, tmp_path):
 
 
 def test_a_handler_that_returns_after_its_time_limit_commits_nothing(shop):
-    release, returned = threading.Event(), threading.Event()
-    worker = Worker(DSN, "orders", inbox=Inbox(shop.url), retry_delays=())
+    release, returned, calls = threading.Event(), threading.Barrier(3, timeout=30), []
+    worker = Worker(DSN, "orders", inbox=Inbox(shop.url), retry_delays=[1])
 
     @worker.handler(timeout=0.5)
     def bill(order: Order, db):
         db.execute("INSERT INTO effects VALUES (1)")
+        calls.append(order)
         release.wait(30)
 
     @worker.around
@@ -162,14 +164,15 @@ def test_a_handler_that_returns_after_its_time_limit_commits_nothing(shop):
         try:
             yield
         finally:
-            returned.set()
+            returned.wait()
 
     with StubBroker(worker) as broker:
         broker.publish(Order(number=1))
         asyncio.run(broker.serve())
         [failure] = broker.failed()
     release.set()
-    assert returned.wait(30)
+    returned.wait()
+    assert len(calls) <= 1, "The retry waited for the first try's claim, and must not run once it is free."
     assert ("0.5 seconds" in failure.error, shop.effects(), shop.sql("SELECT queue FROM inbox")) == (
         True,
         [],
@@ -192,3 +195,30 @@ def test_a_forked_process_opens_its_own_connection(shop):
             os._exit(2)
     assert (os.waitpid(child, 0)[1], backend()) == (0, parents)
     outbox.connections.close()
+
+
+def test_a_session_with_binds_of_its_own_stays_in_the_inboxs_transaction(shop):
+    engine = sa.create_engine(shop.url.replace("postgresql", "postgresql+psycopg"), poolclass=sa.NullPool)
+    effects = sa.Table("effects", sa.MetaData(), sa.Column("number", sa.Integer))
+    worker = Worker(DSN, "orders", inbox=Inbox(sessionmaker(engine, binds={effects: engine})))
+
+    @worker.handler
+    def bill(order: Order, session: Session):
+        session.execute(effects.insert().values(number=order.number))
+        session.commit()
+        assert order.number == 2
+
+    with StubBroker(worker) as broker:
+        broker.publish(Order(number=1)), broker.publish(Order(number=2))
+        broker.run()
+    assert shop.effects() == [2]
+
+
+def test_a_locked_sqlite_file_is_not_sent_from_since_nothing_could_be_marked(tmp_path, stub, monkeypatch):
+    monkeypatch.setattr("strata_events.storage.sqlite._open.__defaults__", (0,))
+    with closing(sqlite3.connect(tmp_path / "shop")) as db:
+        with db:
+            Outbox(db).add(Order(number=1))
+        Outbox(db).add(Order(number=2))
+        assert "locked" in deliver(Outbox(f"sqlite:///{tmp_path}/shop"), DSN).problem
+    assert numbers(stub) == []

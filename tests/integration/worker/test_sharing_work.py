@@ -166,3 +166,18 @@ def test_a_concurrent_worker_outlasts_a_lost_connection(broker, route, make, not
         route.send(*orders(20))
         eventually(lambda: seen == set(range(21)))
     assert notes.delays == []
+
+
+def test_a_worker_that_is_cancelled_while_it_connects_leaves_no_connection(make):
+    def handle(order: Order): ...
+
+    async def application():
+        serving = asyncio.create_task(make(handle).serve())
+        await asyncio.sleep(0)
+        await asyncio.sleep(0.001)
+        serving.cancel()
+        await asyncio.wait([serving])
+
+    asyncio.run(application())
+    threading.Event().wait(0.2)  # A connection that was left behind would have been made by now.
+    assert [thread for thread in threading.enumerate() if "heartbeat" in thread.name] == []
