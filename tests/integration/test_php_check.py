@@ -1,9 +1,14 @@
 """`strata-events check`, on PHP classes as people write them by hand."""
 
+import json
 import subprocess
 import sys
 
 import pytest
+from pydantic import Field
+
+from strata_events import Message
+from strata_events.schemas.php.checking import differences
 
 ORDER = r"""<?php
 declare(strict_types=1);
@@ -69,15 +74,15 @@ class OrderPlaced(Message, php_class=r"App\Message\OrderPlaced"):
 
 @pytest.fixture
 def check(php, tmp_path):
-    def check(*changes, arguments=()):
+    def check(*changes, arguments=(), name="OrderPlaced"):
         sources = {"orders.py": PYTHON, "src/Message/OrderPlaced.php": ORDER}
         sources |= {f"src/{name}": f"<?php {source}" for name, source in OTHERS.items()}
-        for name, source in sources.items():
+        for path, source in sources.items():
             for old, new in changes:
                 source = source.replace(old, new)
-            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / name).write_text(source)
-        command = [sys.executable, "-m", "strata_events", "check", "orders.py:OrderPlaced"]
+            (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / path).write_text(source)
+        command = [sys.executable, "-m", "strata_events", "check", f"orders.py:{name}"]
         command += ["src/Message/OrderPlaced.php", *arguments]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         return done.returncode, done.stdout + done.stderr
@@ -135,3 +140,66 @@ def test_what_cannot_be_read_is_not_called_a_difference(check):
         (check(arguments=["--php", "no-such-php"]), "--php"),
     ]:
         assert (status, cause in said) == (2, True), said
+
+
+def test_a_nested_class_is_checked_through_its_message(check):
+    status, said = check(name="Line")
+    assert (status, "message that contains it" in said, "TypeError" in said) == (2, True, False), said
+
+
+ACCESSORS = """<?php
+namespace App;
+final class Tagged {
+    public function __construct(
+        private array $tags, private int $count, private bool $paid, private bool $edit,
+        private int $item, private int $shared, private int $gift_count,
+    ) {}
+    public function tags() { return $this->tags; }
+    public function getCount() { return $this->count; }
+    public function isPaid() { return $this->paid; }
+    public function canEdit() { return $this->edit; }
+    public function getItem(int $offset) { return $this->item + $offset; }
+    public static function getShared() { return 0; }
+    public function getGiftCount() { return $this->gift_count; }
+}
+"""
+NORMALIZE = r"""
+require 'Symfony/Component/Serializer/autoload.php';
+require 'Symfony/Component/PropertyAccess/autoload.php';
+require 'Tagged.php';
+$normalizer = new Symfony\Component\Serializer\Normalizer\ObjectNormalizer();
+$serializer = new Symfony\Component\Serializer\Serializer([$normalizer]);
+echo json_encode($serializer->normalize(new App\Tagged([], 1, true, true, 1, 1, 1)));
+"""
+
+
+class Tagged(Message, php_class=r"App\Tagged"):
+    tags: list[str]
+    count: int
+    paid: bool
+    edit: bool
+    item: int
+    shared: int
+    gift_count: int = Field(alias="gift_count")
+
+
+def never_sent(file, *options):
+    found = differences(Tagged, str(file), ["php", *options])
+    return {line.partition(":")[0] for line in found if "never sent" in line}
+
+
+def test_exactly_what_the_installed_symfony_leaves_out_is_named(php, tmp_path):
+    (tmp_path / "Tagged.php").write_text(ACCESSORS)
+    sent = json.loads(subprocess.check_output(["php", "-r", NORMALIZE], cwd=tmp_path))
+    assert never_sent(tmp_path / "Tagged.php") == Tagged.model_fields.keys() - sent.keys()
+
+
+def test_with_no_symfony_only_what_every_version_sends_is_trusted(php, tmp_path):
+    (tmp_path / "Tagged.php").write_text(ACCESSORS)
+    named = never_sent(tmp_path / "Tagged.php", "-d", "include_path=.")
+    assert named == {"tags", "edit", "item", "shared", "gift_count"}
+
+
+def test_a_property_whose_getter_is_ignored_is_named(check):
+    status, said = check(("public function getCustomerID", "#[Ignore] public function getCustomerID"))
+    assert (status, said.startswith("customerID")) == (1, True), said

@@ -66,7 +66,10 @@ class _Comparison:
             if spelling != key:
                 yield f"{path}{key}: is {spelling} in PHP. Declare it with Field(alias={spelling!r})."
             if not properties[spelling]["isSent"]:
-                yield f"{path}{key}: is never sent by PHP, since it is not public and has no getter."
+                yield (
+                    f"{path}{key}: is never sent by PHP, since it is not public and Symfony finds no getter "
+                    "for it. Make it public, or give it a getter, such as getTags() for $tags."
+                )
             if not properties[spelling]["isReceived"]:
                 yield f"{path}{key}: is never received by PHP, since no parameter or setter sets it."
             yield from self._of_field(field, properties[spelling]["types"], path + key)

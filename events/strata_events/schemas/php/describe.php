@@ -1,5 +1,9 @@
 <?php
 
+use Symfony\Component\PropertyAccess\PropertyAccess;
+use Symfony\Component\PropertyAccess\PropertyAccessorInterface;
+use Symfony\Component\Serializer\Normalizer\ObjectNormalizer;
+
 // Prints, as JSON, the properties that Symfony's serializer sees in a class and in each class that it holds.
 // The arguments are the file of the class and, if it is known, the name of the class.
 
@@ -23,16 +27,19 @@ final class Description
             return $class->name;
         }
         $parameters = array_column($class->getConstructor()?->getParameters() ?? [], null, 'name');
+        $sent = $this->sent($class);
         $properties = [];
         for ($owner = $class; $owner; $owner = $owner->getParentClass()) {
             foreach ($owner->getProperties() as $property) {
-                if (!$property->isStatic() && null === self::attribute($property, 'Ignore')) {
-                    $properties[$property->name] ??= $this->property($class, $property, $parameters[$property->name] ?? null);
+                if (self::isIgnored($class, $property)) {
+                    unset($parameters[$property->name]);
+                } elseif (!$property->isStatic()) {
+                    $properties[$property->name] ??= $this->property($class, $property, $parameters[$property->name] ?? null, $sent);
                 }
             }
         }
         foreach (array_diff_key($parameters, $properties) as $parameter) {
-            $properties[$parameter->name] = $this->property($class, null, $parameter);
+            $properties[$parameter->name] = $this->property($class, null, $parameter, $sent);
         }
         $seen = array_filter($properties, static fn ($each) => $each['isSent'] || $each['isReceived']);
         $this->classes[$class->name] = ['properties' => array_values($seen)];
@@ -40,14 +47,43 @@ final class Description
         return $class->name;
     }
 
-    private function property(ReflectionClass $class, ?ReflectionProperty $property, ?ReflectionParameter $parameter): array
+    /** The names that Symfony reads from a class. Versions differ in what they take for a getter, so the installed one is asked. */
+    private function sent(ReflectionClass $class): array
+    {
+        if (class_exists(ObjectNormalizer::class) && class_exists(PropertyAccess::class) && !$class->isAbstract()) {
+            // The real accessor would call the getters of an object that no constructor has filled.
+            $accessor = new class implements PropertyAccessorInterface {
+                public function isReadable($object, $path): bool { return true; }
+                public function isWritable($object, $path): bool { return false; }
+                public function getValue($object, $path): mixed { return null; }
+                public function setValue(&$object, $path, $value): void {}
+            };
+            $extract = fn () => $this->extractAttributes($class->newInstanceWithoutConstructor());
+
+            return $extract->call(new ObjectNormalizer(propertyAccessor: $accessor));
+        }
+        // With no Symfony to ask, only what every version sends is counted.
+        $names = array_column($class->getProperties(ReflectionProperty::IS_PUBLIC), 'name');
+        foreach ($class->getMethods(ReflectionMethod::IS_PUBLIC) as $method) {
+            if (!$method->isStatic() && !$method->getNumberOfRequiredParameters() && preg_match('/^(?:get|is|has)([A-Z].*)/', $method->name, $match)) {
+                $names[] = $class->hasProperty($match[1]) ? $match[1] : lcfirst($match[1]);
+            }
+        }
+
+        return $names;
+    }
+
+    private static function isIgnored(ReflectionClass $class, ReflectionProperty $property): bool
+    {
+        $accessors = array_filter($class->getMethods(), static fn ($method) => preg_match("/^(get|is|has|set)$property->name$/i", $method->name));
+
+        return [] !== array_filter([$property, ...$accessors], static fn ($each) => null !== self::attribute($each, 'Ignore'));
+    }
+
+    private function property(ReflectionClass $class, ?ReflectionProperty $property, ?ReflectionParameter $parameter, array $sent): array
     {
         $name = $property?->name ?? $parameter->name;
-        $has = static fn (string ...$prefixes) => [] !== array_filter($prefixes, static function ($prefix) use ($class, $name) {
-            $method = $prefix.($prefix ? str_replace('_', '', $name) : $name);
-
-            return $class->hasMethod($method) && $class->getMethod($method)->isPublic();
-        });
+        $setter = 'set'.str_replace('_', '', $name);
         $declared = $property?->getType() ?? $parameter?->getType();
         $scope = $property?->getDeclaringClass() ?? $parameter->getDeclaringClass();
         $documented = self::tag($property?->getDocComment(), '@var', '')
@@ -63,8 +99,8 @@ final class Description
         return [
             'name' => $renamed ? reset($renamed) : $name,
             'types' => $types,
-            'isSent' => $property?->isPublic() || $has('get', 'is', 'has', 'can', ''),
-            'isReceived' => $parameter || $property->isPublic() || $has('set'),
+            'isSent' => \in_array($name, $sent, true),
+            'isReceived' => $parameter || $property->isPublic() || ($class->hasMethod($setter) && $class->getMethod($setter)->isPublic()),
         ];
     }
 
@@ -131,9 +167,9 @@ final class Description
         return preg_match("/$tag\s+$type$after/", (string) $comment, $match) ? $match[1] : null;
     }
 
-    private static function attribute(ReflectionProperty $property, string $name): ?array
+    private static function attribute(ReflectionProperty|ReflectionMethod $member, string $name): ?array
     {
-        foreach ($property->getAttributes() as $attribute) {
+        foreach ($member->getAttributes() as $attribute) {
             if (preg_match("/^Symfony.Component.Serializer.\w+.$name$/", $attribute->getName())) {
                 return $attribute->getArguments();
             }
@@ -153,6 +189,14 @@ for ($folder = \dirname($file); $folder !== \dirname($folder); $folder = \dirnam
     if (is_file("$folder/vendor/autoload.php")) {
         require "$folder/vendor/autoload.php";
         break;
+    }
+}
+// Debian's packages put Symfony on the include path.
+if (!class_exists(ObjectNormalizer::class)) {
+    foreach (['Serializer', 'PropertyAccess'] as $component) {
+        if ($autoloader = stream_resolve_include_path("Symfony/Component/$component/autoload.php")) {
+            require_once $autoloader;
+        }
     }
 }
 // With no Composer, other classes are found from this one, where PSR-4 would put them.
