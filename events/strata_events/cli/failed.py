@@ -12,6 +12,13 @@ from strata_events.lines import printable, write_line
 if TYPE_CHECKING:
     from strata_events.receiving.failures import Failure, FailureQueue
 
+
+def _use_dsn(context: click.Context, _: click.Parameter, dsn: str | None) -> None:
+    if dsn is not None:
+        context.obj = dsn
+
+
+_dsn = click.option("--dsn", expose_value=False, callback=_use_dsn, help="The broker, as for `failed --dsn`.")
 _worker = click.argument("worker")
 _ids = click.argument("ids", nargs=-1, metavar="[ID]...")
 _all = click.option("--all", "everything", is_flag=True, help="Every message in the failure queue.")
@@ -30,6 +37,7 @@ def failed(context: click.Context, dsn: str) -> None:
 
 @failed.command("list")
 @_worker
+@_dsn
 @click.option("--json", "as_json", is_flag=True, help="Print JSON Lines, with each whole envelope.")
 def list_failures(worker: str, as_json: bool) -> None:
     """Print a line for each message, oldest first."""
@@ -47,6 +55,7 @@ def list_failures(worker: str, as_json: bool) -> None:
 
 @failed.command()
 @_worker
+@_dsn
 @click.argument("wanted", metavar="ID")
 def show(worker: str, wanted: str) -> None:
     """Print one message with its error."""
@@ -64,6 +73,7 @@ def show(worker: str, wanted: str) -> None:
 
 @failed.command()
 @_worker
+@_dsn
 @_ids
 @_all
 def retry(worker: str, ids: tuple[str, ...], everything: bool) -> None:
@@ -73,6 +83,7 @@ def retry(worker: str, ids: tuple[str, ...], everything: bool) -> None:
 
 @failed.command()
 @_worker
+@_dsn
 @_ids
 @_all
 def remove(worker: str, ids: tuple[str, ...], everything: bool) -> None:

@@ -91,6 +91,23 @@ def test_what_cannot_be_decoded_or_recovered_is_set_aside_at_once_and_can_be_rem
     assert "check the worker's name" in failed("list", "typo", status=1)
 
 
+def test_the_address_may_come_before_or_after_the_subcommand(route, make, monkeypatch):
+    def handle(order: Order):
+        raise UnrecoverableError("There is no such order.")
+
+    worker = make(handle)
+    route.send(*orders(1, 2))
+    worker.run(until_empty=True)
+    first, second = FailureQueue(route.dsn, "orders")
+    monkeypatch.setenv("EVENT_TRANSPORT_DSN", "not an address")
+    dsn = "--dsn", route.dsn
+    assert first.id in failed(*dsn, "list", "orders")
+    assert first.id in failed("list", "orders", *dsn)
+    assert "no such order" in failed("show", *dsn, "orders", first.id)
+    assert "1 message" in failed("retry", "orders", first.id, *dsn)
+    assert "1 message" in failed("remove", "orders", second.id, *dsn)
+
+
 def test_an_error_in_a_handler_for_envelopes_leaves_its_batch_in_the_queue(route, make):
     def store(batch: list[Envelope]):
         raise LookupError
