@@ -88,6 +88,11 @@ def test_a_message_moves_to_a_versioned_name_receivers_first():
     assert broken(old, message()) == broken(message(), message({"type": "m.v2"})) == [["the type"]] * 2
 
 
+def test_a_message_that_has_a_new_type_already_is_not_told_to_get_one():
+    advice = compare(json_schema(message(a=int)), json_schema(message({"type": "m.v2"}, b=str))).advice
+    assert all(words in advice for words in ("types differ", "receivers that take both"))
+
+
 class Tree(Message, type="tree.v1"):
     branches: "list[Tree | int]"
 

@@ -68,6 +68,8 @@ class Report(NamedTuple):
     """What goes wrong when a new sender writes to an old receiver."""
     added: list[str]
     """The new optional fields, which old receivers ignore."""
+    types_differ: bool
+    """Whether neither version is received under the type with which the other is sent."""
 
     @property
     def is_compatible(self) -> bool:
@@ -75,6 +77,8 @@ class Report(NamedTuple):
 
     @property
     def advice(self) -> str:
+        if self.types_differ:
+            return "The types differ. Release receivers that take both types first, and then the senders."
         if self.old_senders and self.old_receivers:
             return (
                 "No order of release is safe. Give the new message a new type, and let receivers take both."
@@ -103,7 +107,8 @@ def compare(old: Schema, new: Schema) -> Report:
             old_senders.append(Change(field, f"is lost, if it was renamed to {' or '.join(others)}"))
         if all(change.field != field for change in old_receivers):
             old_receivers.append(Change(field, "is no longer sent, so its default silently takes its place"))
-    return Report(old_senders, old_receivers, downward.ignored)
+    types_differ = bool(upward.unknown_type() and downward.unknown_type())
+    return Report(old_senders, old_receivers, downward.ignored, types_differ)
 
 
 class _Flow:
@@ -115,11 +120,15 @@ class _Flow:
         self.ignored: list[str] = []
         """The fields that are sent but not read."""
 
+    def unknown_type(self) -> str | None:
+        """The type that is sent, if the receiver does not take it."""
+        sent, taken = _names(self._sender), _names(self._receiver)
+        return sent[0] if sent and taken and sent[0] not in taken else None
+
     def problems(self) -> list[Change]:
         found = list(self._of_field(self._sender, self._receiver, ""))
-        sent, taken = _names(self._sender), _names(self._receiver)
-        if sent and taken and sent[0] not in taken:
-            found.insert(0, Change("the type", f"is {sent[0]}, which the receiver does not know"))
+        if name := self.unknown_type():
+            found.insert(0, Change("the type", f"is {name}, which the receiver does not know"))
         return [Change(field or "the body", problem) for field, problem in dict.fromkeys(found)]
 
     def _of_field(self, sent: Schema | bool, taken: Schema | bool, path: str) -> Iterator[Change]:
