@@ -12,6 +12,7 @@ import pytest
 from strata_events import (
     BrokerError,
     DsnError,
+    Envelope,
     FailureQueue,
     Inbox,
     Message,
@@ -75,18 +76,22 @@ def failures(route):
 def test_the_manual_joins_an_application(php, tmp_path, route, programs):
     steps = (ROOT / "docs/symfony.md").read_text().partition("## Join an application")[2].partition("\n##")[0]
     app = PlainApplication(tmp_path, route)
-    app.add_class("InvoiceSent", "public string $amount")
     for source, name in re.findall(r"```\w+\n((?:#|<\?php //) (\S+)\n.*?)```", steps, re.DOTALL):
         (tmp_path / name.replace("packages/", "")).write_text(source)
     app.add_handler("OrderPlaced")
+    app.add_handler("InvoiceSent")
     app.configure("    routing:", f"        options: {{ queues: {{ {app.queue}: ~ }} }}\n    routing:")
-    assert run_blocks("shell", steps, tmp_path).count("agree") == 2
+    before, _, after = steps.partition("**3.")
+    assert run_blocks("shell", before, tmp_path).count("agree") == 2
     worker = programs.start("python", tmp_path / "billing.py")
     eventually(lambda: worker.poll() is not None or "Consuming" in worker.output())
 
     app.dispatch("new OrderPlaced(7, '10.50', 'Enjoy')")
     app.consume(2)
     assert app.handled()[1] == ["InvoiceSent", {"amount": "12.50"}]
+
+    route.send_raw(Envelope(b"{}", {"type": r"App\Message\OrderPlaced"}), key="")
+    assert "customerID" in eventually(lambda: run_blocks("shell", after, tmp_path))
 
 
 @pytest.mark.parametrize(
