@@ -50,7 +50,7 @@ def test_a_commit_wakes_the_relay_and_a_late_one_is_not_skipped(shop, stub):
 def test_a_relay_outlasts_the_loss_of_its_connections(shop, stub):
     with Publisher(Outbox(shop.url), DSN, interval=3600):
         others = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
-        eventually(lambda: len(shop.sql(f"SELECT pid {others}")) == 2)
+        eventually(lambda: shop.sql(f"SELECT pid {others} AND query LIKE 'LISTEN%'"))
         shop.sql(f"SELECT pg_terminate_backend(pid, 5000) {others}")
         with psycopg.connect(shop.url) as db:
             Outbox(db).add(Order(number=1))
