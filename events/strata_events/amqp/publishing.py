@@ -27,7 +27,7 @@ _NACKED = Refusal(
 
 # The socket's time limit covers a whole write, so each write must be short enough for a slow network.
 _WRITE_BYTES = 32 * 1024
-_IDLE_SECONDS = 1.0
+_IDLE_SECONDS = 0.1
 # An idle connection may have died unnoticed. It and its replacement share one time limit.
 _SHARE_FOR_AN_IDLE_CONNECTION = 0.3
 
@@ -112,7 +112,8 @@ class _ConfirmingChannel:
         """
         self.has_sent = False
         with self.connection.translating_errors():
-            self.connection.poll()
+            if patience:
+                self.connection.poll()  # An alarm may have come and gone meanwhile.
             if self.connection.is_blocked:
                 raise alarms.alarm(self.connection.dsn, was_sent=False)
             if self._exchange_type not in exchanges.SAFE_TYPES and not self.connection.dsn.allow_interop:
