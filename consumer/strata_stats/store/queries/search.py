@@ -139,7 +139,10 @@ def _completions(connection: Connection, kinds: Sequence[_Indexed], part: str, l
 def _ends_with(connection: Connection, column: ColumnElement[Any], part: str) -> ColumnElement[bool]:
     if connection.dialect.name == "sqlite":
         return func.substr(column, -len(part)).collate("NOCASE") == part
-    return func.lower(func.right(column, len(part))) == func.lower(literal(part).collate("C"))
+    # Folding every id is slow, so most are first ruled out by their last character.
+    could_match = or_(*(column.like(f"%{_escaped(last)}", "/") for last in sorted(spellings(part[-1:]))))
+    is_equal = func.lower(func.right(column, len(part))) == func.lower(literal(part).collate("C"))
+    return could_match & is_equal
 
 
 def _named(connection: Connection, query: Select[Any], part: str) -> list[Row[Any]]:
