@@ -92,11 +92,14 @@ class Game:
 
     def recognise(self, setup: Setup) -> Setup:
         """Today's board is the daily, even when it is opened by its code."""
+        daily = Setup.for_day(self.today) if self.may_be_todays(setup) else setup
+        return daily if daily.code == setup.code else setup
+
+    def may_be_todays(self, setup: Setup) -> bool:
+        """Whether `recognise` would have to deal today's daily."""
         puzzle, rules = setup.puzzle, daily_rules(self.today)
-        if setup.mode != "custom" or puzzle.rules != rules.version:
-            return setup
-        is_todays = rules.is_daily(self.today, puzzle.stage.number, puzzle.seed)
-        return Setup.for_day(self.today) if is_todays else setup
+        is_typed = setup.mode == "custom" and puzzle.rules == rules.version
+        return is_typed and rules.may_be_daily(self.today, puzzle.stage.number, puzzle.seed)
 
     def reopen(self, session_id: str) -> Session | None:
         """That session as it now stands, resumed if it was waiting. One that left no trace is gone."""

@@ -194,8 +194,10 @@ class Navigator:
                 self._set_scenes(*self.scenes, request)
             case Deal(dealing, then):
                 self.dealing, self._after_dealing = dealing, then
+            case Play(setup, at_once) if self._game.may_be_todays(setup):
+                self._follow(Deal(dealing_day(self._game.today), partial(self._play_typed, setup, at_once)))
             case Play(setup, at_once):
-                self._play(self._game.recognise(setup), at_once)
+                self._play(setup, at_once)
             case Reopen(session_id):
                 self._reopen(session_id)
             case BackThen(action):
@@ -228,6 +230,9 @@ class Navigator:
         self._set_scenes(*beneath)
         self._ahead = ahead
         self.scene.refresh()
+
+    def _play_typed(self, typed: Setup, at_once: bool, daily: Setup) -> None:
+        self._play(daily if daily.code == typed.code else typed, at_once)
 
     def _play(self, setup: Setup, at_once: bool) -> None:
         if not at_once and (result := earlier_result(self._game, setup)):

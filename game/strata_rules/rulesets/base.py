@@ -87,10 +87,13 @@ class Ruleset(ABC):
         return finish(self.search_daily(day))
 
     def is_daily(self, day: date, stage_number: int, seed: int) -> bool:
-        """Whether this is that day's board. Nearly every other board is told from it with no dealing."""
+        return self.may_be_daily(day, stage_number, seed) and self.daily(day).puzzle.seed == seed
+
+    def may_be_daily(self, day: date, stage_number: int, seed: int) -> bool:
+        """Tells nearly every other board from that day's, with no dealing."""
         if day < self.first_daily or seed // SEEDS_PER_DAY != (day - FIRST_DAY).days:
             return False
-        return self.theme(day).stage == stage_number and self.daily(day).puzzle.seed == seed
+        return self.theme(day).stage == stage_number
 
     def day_of(self, stage_number: int, seed: int) -> date | None:
         """The date whose daily is this board, if there is one."""

@@ -8,7 +8,7 @@ from functools import partial
 import pytest
 
 from strata_game.play.setups import Setup
-from strata_game.ui.events import LinkOpened, Typed, WentForward
+from strata_game.ui.events import Key, LinkOpened, Typed, WentForward
 from strata_rules.rulesets import daily_rules
 from tests.support.player import Player
 from tests.support.sessions import NOON
@@ -67,7 +67,10 @@ def test_a_link_opens_a_daily_and_a_bad_one_says_why(winner):
 
 def test_typing_todays_code_plays_the_daily(home):
     player = Player(home)
-    player.key("e", *Setup.for_day(TODAY).code, "enter")
+    player.key("e", *Setup.for_day(TODAY).code)
+    player.app.handle(Key("enter"))
+    assert player.app.navigator.dealing, "Dealing it all at once would stall a frame."
+    player.wait(1)
     assert player.game.can_be_ranked(player.session)
 
 
