@@ -12,18 +12,15 @@ from strata_rules.board import Board
 from strata_rules.errors import NoSuchBoardError
 from strata_rules.grid import CROSSES, EVERYWHERE, Bitboard, Cell, bitboard, cells_in, spread
 from strata_rules.pulse import step
-from strata_rules.puzzle import Deal, Puzzle, Stage, graded
+from strata_rules.puzzle import Deal, Puzzle, Stage
 from strata_rules.rng import Stream
 from strata_rules.rulesets.base import (
     SEEDS_PER_DAY,
-    Ruleset,
     Search,
     Theme,
-    daily_seeds,
-    hash_day,
-    seeds_from,
 )
 from strata_rules.rulesets.terrain import lay_route, pick, toss_coins
+from strata_rules.rulesets.weekly import WeeklyRuleset
 from strata_rules.solving.exact import Solution, solve
 from strata_rules.solving.proofs import HARDEST, grade
 
@@ -89,24 +86,12 @@ WEEK = (
 )
 
 
-class Reasoned(Ruleset):
+class Reasoned(WeeklyRuleset):
     version = 2
     stages = STAGES
     ladder = STAGES[:HARDEST]
     themes = WEEK
     first_daily = date(2027, 1, 4)
-
-    def rate(self, puzzle: Puzzle) -> Deal:
-        return graded(puzzle)
-
-    def search(self, stage_number: int, start: int) -> Search:
-        return self._walk(self.stage(stage_number).number, seeds_from(start))
-
-    def theme(self, day: date) -> Theme:
-        return WEEK[day.weekday()]
-
-    def _search_daily(self, day: date) -> Search:
-        return self._walk(self.theme(day).stage, daily_seeds(day, start=hash_day(day)))
 
     def _walk(self, stage_number: int, seeds: Iterable[int]) -> Search:
         """The first of the seeds whose board has the stage's par, and needs exactly its grade."""

@@ -25,18 +25,15 @@ from strata_rules.grid import (
     spread,
 )
 from strata_rules.pulse import step
-from strata_rules.puzzle import Deal, Puzzle, Stage, graded
+from strata_rules.puzzle import Deal, Puzzle, Stage
 from strata_rules.rng import Stream, mix
 from strata_rules.rulesets.base import (
     SEEDS_PER_DAY,
-    Ruleset,
     Search,
     Theme,
-    daily_seeds,
-    hash_day,
-    seeds_from,
 )
 from strata_rules.rulesets.terrain import pick, toss_coins
+from strata_rules.rulesets.weekly import WeeklyRuleset
 from strata_rules.solving import bots
 from strata_rules.solving.exact import Solution, solve
 from strata_rules.solving.proofs import HARDEST, SHORT_REFUTATION, grade_of, outline, prove
@@ -102,24 +99,12 @@ WEEK = (
 )
 
 
-class Tempting(Ruleset):
+class Tempting(WeeklyRuleset):
     version = 3
     stages = STAGES
     ladder = STAGES[:HARDEST]
     themes = WEEK
     first_daily = date(2027, 1, 11)
-
-    def rate(self, puzzle: Puzzle) -> Deal:
-        return graded(puzzle)
-
-    def search(self, stage_number: int, start: int) -> Search:
-        return self._walk(self.stage(stage_number).number, seeds_from(start))
-
-    def theme(self, day: date) -> Theme:
-        return WEEK[day.weekday()]
-
-    def _search_daily(self, day: date) -> Search:
-        return self._walk(self.theme(day).stage, daily_seeds(day, start=hash_day(day)))
 
     def _walk(self, stage_number: int, seeds: Iterable[int]) -> Search:
         """The first of the seeds whose board needs the stage's grade, is fair, and defeats the bots.
