@@ -25,11 +25,6 @@ async def owners_from_the_loop(reader: AsyncReader, secret_hashes: Collection[st
     return _by_secret(await reader.rows(secrets, secret_hashes))
 
 
-def of_player(connection: Connection, player: Player) -> str | None:
-    theirs = _column.hash == player.hash, _column.game_id == player.game_id
-    return connection.scalars(select(_column.secret_hash).where(*theirs)).first()
-
-
 def with_a_secret(connection: Connection, some: Collection[Player]) -> set[Player]:
     query = select(_column.hash, _column.game_id).where(among(connection, _column.hash, _hashes(some)))
     return set(map(Player._make, connection.execute(query))) & set(some)
