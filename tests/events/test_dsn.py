@@ -14,6 +14,7 @@ from strata_events.errors import DsnError
         ("/games", "games", "game.events"),
         ("/%2f/mine", "/", "mine"),
         ("/%2F/mine/?auto_setup=false&queues[a][binding_keys][]=b", "/", "mine"),
+        ("/%2f/mine?channel_max=9&queues=false&retry=1&verify=true&read_timeout=5", "/", "mine"),
         ("/games/x?exchange[name]=mine", "games", "mine"),
     ],
 )

@@ -81,6 +81,7 @@ def test_the_manual_joins_an_application(php, tmp_path, route, programs):
     app.add_handler("OrderPlaced")
     app.add_handler("InvoiceSent")
     app.configure("    routing:", f"        options: {{ queues: {{ {app.queue}: ~ }} }}\n    routing:")
+    app.console("messenger:setup-transports")
     before, _, after = steps.partition("**3.")
     assert run_blocks("shell", before, tmp_path).count("agree") == 2
     worker = programs.start("python", tmp_path / "billing.py")
@@ -100,7 +101,7 @@ def test_the_manual_joins_an_application(php, tmp_path, route, programs):
 def test_it_asks_and_is_answered_and_each_side_retries_alone(app, route, kind, key):
     app.use_exchange(kind, key)
     app.console("messenger:setup-transports")
-    dsn = f"{route.dsn}?exchange[default_publish_routing_key]={key}" if key else route.dsn
+    dsn = f"{route.dsn}?exchange[default_publish_routing_key]={key}" if kind != "fanout" else route.dsn
     worker, calls = answering(dsn, failures=1)
     app.fail_once("Asked", "Answered")
 
@@ -118,11 +119,23 @@ def test_it_asks_and_is_answered_and_each_side_retries_alone(app, route, kind, k
     assert (failures(route), route.drain(app.queue)) == ([], [])
 
 
-def test_a_worker_may_start_before_the_application(app, route):
-    worker, calls = answering(route.dsn)
+def test_a_worker_declares_the_applications_exchange_only_if_it_is_told_the_type(app, route):
+    with pytest.raises(BrokerError, match=rf"{route.exchange}.*exchange\[type\]"):
+        answering(route.dsn)
+    app.use_exchange("topic", "shop.all")
+    worker, calls = answering(f"{route.dsn}?exchange[type]=topic")
     app.dispatch("new Asked(1)")
+    eventually(lambda: worker.run(until_empty=True) or calls)
+
+
+def test_on_a_direct_exchange_a_worker_must_be_given_a_key(route):
+    route.call("exchange_declare", route.exchange, "direct", durable=True, auto_delete=False)
+    with pytest.raises(DsnError, match="default_publish_routing_key"):
+        answering(route.dsn)
+    worker, calls = answering(route.dsn, failures=2, binding_keys=["high"])
+    route.send_raw(Envelope(b'{"number": 1}', {"type": Asked.php_class}), key="high")
     worker.run(until_empty=True)
-    assert len(calls) == 1
+    assert calls
 
 
 def test_a_reply_that_only_its_own_worker_could_get_is_not_delivered(app, route):
@@ -149,7 +162,7 @@ def test_a_message_finds_its_handler_among_several_buses(app, route):
 
 
 def test_an_inbox_takes_only_what_has_an_id(app, route):
-    worker, calls = answering(route.dsn, inbox=Inbox(sqlite3.connect(":memory:")))
+    worker, calls = answering(f"{route.dsn}?exchange[type]=fanout", inbox=Inbox(sqlite3.connect(":memory:")))
     stamp = "new \\Symfony\\Component\\Messenger\\Bridge\\Amqp\\Transport\\AmqpStamp"
     with_id = f"new Asked(2), [{stamp}(attributes: ['message_id' => 'two'])]"
     app.dispatch("new Asked(1)", with_id, with_id)
@@ -160,7 +173,7 @@ def test_an_inbox_takes_only_what_has_an_id(app, route):
 
 def test_native_serialization_is_kept_with_the_line_that_cures_it(app, route):
     app.configure("        serializer: messenger.transport.symfony_serializer\n", "")
-    worker, calls = answering(route.dsn)
+    worker, calls = answering(f"{route.dsn}?exchange[type]=fanout")
     app.dispatch("new Asked(1)")
     worker.run(until_empty=True)
     [error] = failures(route)

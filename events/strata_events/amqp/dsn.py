@@ -19,7 +19,10 @@ DEFAULT_EXCHANGE = "game.events"
 _PORTS = {"amqp": 5672, "amqps": 5671, "http": 80, "https": 443}
 _OPTIONS = ("cacert", "cert", "key", "heartbeat", "allow_interop", "exchange[name]")
 # These are Symfony's. Accepting those that we do not read lets one variable serve both programs.
-_SYMFONY_OPTIONS = r"(exchange|queues|delay)\[.*|\w+_timeout|auto_setup|connection_name|persistent|frame_max"
+_SYMFONY_OPTIONS = (
+    r"(exchange|queues|delay)\[.*|\w+_timeout|(frame|channel)_max"
+    "|auto_setup|connection_name|persistent|queues|retry|verify"
+)
 _ENCODE_PASSWORD = "percent-encode any / ? # @ [ ] in the password"
 
 
@@ -58,8 +61,8 @@ class Dsn:
     names_exchange: bool = field(default=False, compare=False)
     exchange_type: str = ""
     """The type with which a worker declares the exchange, if there is none yet."""
-    routing_key: str = ""
-    """The key of messages in the format of Symfony's own serializer."""
+    routing_key: str | None = None
+    """The key of messages in the format of Symfony's own serializer, if the address gives one."""
     allow_interop: bool = False
     """Whether every receiver on a fanout exchange is known to read the interop format."""
     heartbeat: int = 0
@@ -135,8 +138,8 @@ def _broker(url: SplitResult, hosts: tuple[Host, ...], options: dict[str, str]) 
         raise _invalid("exchange[type] is not a type such as fanout, direct or topic", url.scheme)
     vhost, exchange = _read_path(url)
     exchange = options.get("exchange[name]") or exchange
-    routing_key = options.get("exchange[default_publish_routing_key]", "")
-    if max(len(name.encode()) for name in (vhost, exchange, routing_key)) > 200:
+    routing_key = options.get("exchange[default_publish_routing_key]")
+    if max(len(name.encode()) for name in (vhost, exchange, routing_key or "")) > 200:
         raise _invalid("its virtual host, exchange or routing key is longer than 200 bytes", url.scheme)
     return Dsn(
         hosts,

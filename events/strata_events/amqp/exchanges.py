@@ -3,10 +3,11 @@
 import re
 from typing import Any
 
-from amqp.exceptions import AccessRefused, PreconditionFailed
+from amqp.exceptions import AccessRefused, NotFound, PreconditionFailed
 
 from strata_events.amqp.dsn import Dsn
 from strata_events.envelope import UNROUTED_HEADER, Envelope, Refusal, is_php_class
+from strata_events.errors import BrokerError, DsnError
 from strata_events.transport import UNROUTED, Topology
 
 _NO_QUEUE_FOR_KEY = Refusal(
@@ -19,19 +20,20 @@ SAFE_TYPES = ("topic", _UNKNOWN)
 
 
 def join(topology: Topology, channel: Any, dsn: Dsn) -> str:
-    """Declare the exchange if there is none yet, and return the type that it has."""
-    # Symfony's default is fanout, and it would refuse an exchange of another type than its own.
-    wanted = dsn.exchange_type or ("fanout" if any(map(is_php_class, topology.types)) else "topic")
-    if topology.types:
-        return _declare_or_find(topology.exchange, wanted, channel)
-    # A handler for envelopes chooses them by their routing keys alone, so another type will not do.
-    channel.exchange_declare(topology.exchange, wanted, durable=True, auto_delete=False)
-    return wanted
+    """Find or declare the exchange, and return the type that it has."""
+    wanted = dsn.exchange_type or "topic"
+    if not topology.types:
+        # A handler for envelopes chooses them by their routing keys alone, so another type will not do.
+        channel.exchange_declare(topology.exchange, wanted, durable=True, auto_delete=False)
+        return wanted
+    if _takes_php_classes(topology):
+        return _join_application(topology, channel, dsn)
+    return _declare_or_find(topology.exchange, wanted, channel)
 
 
 def bind(topology: Topology, kind: str, channel: Any, dsn: Dsn) -> None:
-    if topology.types and (kind != "topic" or any(map(is_php_class, topology.types))):
-        _bind_by_type_header(topology, channel, {*topology.binding_keys, dsn.routing_key, "", "#"})
+    if topology.types and (kind != "topic" or _takes_php_classes(topology)):
+        _bind_by_type_header(topology, channel, {*topology.binding_keys, dsn.routing_key or "", "", "#"})
     else:
         for key in topology.binding_keys:
             channel.queue_bind(topology.queue, topology.exchange, key)
@@ -39,7 +41,7 @@ def bind(topology: Topology, kind: str, channel: Any, dsn: Dsn) -> None:
 
 def routing_key(envelope: Envelope, dsn: Dsn) -> str:
     named = envelope.id_in("type") or ""
-    return dsn.routing_key if is_php_class(named) else named
+    return (dsn.routing_key or "") if is_php_class(named) else named
 
 
 def unrouted(envelope: Envelope) -> Refusal:
@@ -66,6 +68,31 @@ def danger(exchange: str, kind: str, key: str) -> Refusal | None:
         "and an application with Symfony's own serializer would destroy it. Give the message a php_class, "
         "or if every receiver reads the interop format, add ?allow_interop=true to the DSN."
     )
+
+
+def _takes_php_classes(topology: Topology) -> bool:
+    return any(map(is_php_class, topology.types))
+
+
+def _join_application(topology: Topology, channel: Any, dsn: Dsn) -> str:
+    """Nothing is guessed: a wrong name or key brings no messages, and a wrong type stops Symfony."""
+    exchange = topology.exchange
+    if not dsn.exchange_type:
+        try:
+            channel.exchange_declare(exchange, "fanout", passive=True)
+        except NotFound:
+            raise BrokerError(
+                f"The broker has no exchange {exchange!r}: end the DSN with the one that messenger.yaml "
+                "names. If the application has not declared it yet, run `messenger:setup-transports`, or "
+                "add ?exchange[type]=TYPE to the DSN, where Symfony's default is fanout."
+            ) from None
+    kind = _declare_or_find(exchange, dsn.exchange_type or "fanout", channel)
+    if kind == "direct" and dsn.routing_key is None and set(topology.binding_keys) <= set(topology.types):
+        raise DsnError(
+            f"The exchange {exchange!r} is direct, so the worker needs the routing key in messenger.yaml: "
+            "add ?exchange[default_publish_routing_key]=KEY to the DSN, with an empty KEY if there is none."
+        )
+    return kind
 
 
 def _declare_or_find(exchange: str, kind: str, channel: Any) -> str:
