@@ -105,12 +105,22 @@ def test_saving_goes_on_when_the_browser_has_closed_the_database(storage):
 
 
 def test_a_tab_whose_save_was_cleared_does_not_write_into_the_next_one(storage, host):
-    storage.evaluate("async () => { window.older = await claimSave(() => {}); }")
+    storage.evaluate(
+        """async () => {
+            window.older = await claimSave(() => {});
+            const opened = await new Promise((done) => (indexedDB.open("strata-relay").onsuccess = done));
+            window.watcher = opened.target.result;
+            window.clearing = new Promise((done) => (watcher.onclose = done));
+        }"""
+    )
     everything = {"origin": host.url.rstrip("/"), "storageTypes": "indexeddb"}
     storage.context.new_cdp_session(storage).send("Storage.clearDataForOrigin", everything)
     outcome = storage.evaluate(
         """async () => {
-            await (await claimSave(() => {})).write(1, [[0, Uint8Array.of(1)]]);
+            // Chromium answers before it has finished clearing, and refuses to open the database until then.
+            await clearing;
+            for (let tries = 0; tries < 100; tries++)
+                if (!(await (await claimSave(() => {})).write(1, [[0, Uint8Array.of(1)]]))) break;
             const problem = await older.write(1, [[0, Uint8Array.of(2)]]);
             return [problem, [...(await claimSave(() => {})).content]];
         }"""
