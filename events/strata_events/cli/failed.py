@@ -1,7 +1,7 @@
 """The `failed` commands, which manage a worker's failure queue."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,41 +12,31 @@ from strata_events.lines import printable, write_line
 if TYPE_CHECKING:
     from strata_events.receiving.failures import Failure, FailureQueue
 
-
-def _use_dsn(context: click.Context, _: click.Parameter, dsn: str | None) -> None:
-    if dsn is not None:
-        context.obj = dsn
-
-
-_dsn = click.option("--dsn", expose_value=False, callback=_use_dsn, help="The broker, as for `failed --dsn`.")
+_dsn = click.option("--dsn", envvar=DSN_VARIABLE, show_envvar=True, default=COMPOSE_DSN, help="The broker.")
 _worker = click.argument("worker")
 _ids = click.argument("ids", nargs=-1, metavar="[ID]...")
 _all = click.option("--all", "everything", is_flag=True, help="Every message in the failure queue.")
 
 
 @click.group()
-@click.option("--dsn", envvar=DSN_VARIABLE, show_envvar=True, default=COMPOSE_DSN, help="The broker.")
-@click.pass_context
-def failed(context: click.Context, dsn: str) -> None:
+def failed() -> None:
     """List, show, retry or remove the messages that a worker gave up on.
 
     WORKER is the name given to Worker(). An ID is one from the list, or a message's own.
     """
-    context.obj = dsn
 
 
 @failed.command("list")
 @_worker
 @_dsn
 @click.option("--json", "as_json", is_flag=True, help="Print JSON Lines, with each whole envelope.")
-def list_failures(worker: str, as_json: bool) -> None:
+def list_failures(dsn: str, worker: str, as_json: bool) -> None:
     """Print a line for each message, oldest first."""
     count = 0
-    for failure in _queue_of(worker):
+    for failure in _queue_of(dsn, worker):
         count += 1
         if as_json:
-            notes = {"failedAt": failure.failed_at, "attempts": failure.attempts, "error": failure.error}
-            click.echo(_as_line(failure, id=failure.id, **notes))
+            click.echo(_as_line(failure))
         else:
             named = failure.envelope.id_in("type") or "(no type)"
             click.echo(printable(f"{failure.id}  {failure.failed_at}  {named[:60]}  {failure.error[:200]}"))
@@ -57,9 +47,9 @@ def list_failures(worker: str, as_json: bool) -> None:
 @_worker
 @_dsn
 @click.argument("wanted", metavar="ID")
-def show(worker: str, wanted: str) -> None:
+def show(dsn: str, worker: str, wanted: str) -> None:
     """Print one message with its error."""
-    found = [failure for failure in _queue_of(worker) if failure.is_among([wanted.strip()])]
+    found = [failure for failure in _queue_of(dsn, worker) if failure.is_among([wanted.strip()])]
     if not found:
         raise _unknown([wanted])
     for failure in found:
@@ -76,9 +66,9 @@ def show(worker: str, wanted: str) -> None:
 @_dsn
 @_ids
 @_all
-def retry(worker: str, ids: tuple[str, ...], everything: bool) -> None:
+def retry(dsn: str, worker: str, ids: tuple[str, ...], everything: bool) -> None:
     """Give messages back to their worker, and to no other."""
-    _apply(_queue_of(worker).retry, ids, everything, "Gave {} back to the worker.")
+    _apply(_queue_of(dsn, worker).retry, ids, everything, "Gave {} back to the worker.")
 
 
 @failed.command()
@@ -86,9 +76,9 @@ def retry(worker: str, ids: tuple[str, ...], everything: bool) -> None:
 @_dsn
 @_ids
 @_all
-def remove(worker: str, ids: tuple[str, ...], everything: bool) -> None:
+def remove(dsn: str, worker: str, ids: tuple[str, ...], everything: bool) -> None:
     """Delete messages for good."""
-    _apply(_queue_of(worker).remove, ids, everything, "Removed {}.")
+    _apply(_queue_of(dsn, worker).remove, ids, everything, "Removed {}.")
 
 
 def _apply(
@@ -104,22 +94,23 @@ def _apply(
         raise _unknown(missing)
 
 
-def _queue_of(worker: str) -> "FailureQueue":
+def _queue_of(dsn: str, worker: str) -> "FailureQueue":
     from strata_events.receiving.failures import FailureQueue
 
     try:
-        return FailureQueue(click.get_current_context().obj, worker)
+        return FailureQueue(dsn, worker)
     except ValueError as error:
         raise click.UsageError(str(error)) from None
 
 
-def _as_line(failure: "Failure", **notes: Any) -> str:
+def _as_line(failure: "Failure") -> str:
     # AMQP has header values that JSON lacks, such as times.
     headers = {
         name: value if isinstance(value, str | int) else str(value)
         for name, value in failure.envelope.headers.items()
     }
-    return write_line(failure.envelope._replace(headers=headers), **notes)
+    notes = {"failedAt": failure.failed_at, "attempts": failure.attempts, "error": failure.error}
+    return write_line(failure.envelope._replace(headers=headers), with_body=True, id=failure.id, **notes)
 
 
 def _messages(count: int) -> str:

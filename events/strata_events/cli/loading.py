@@ -3,8 +3,6 @@
 import json
 import re
 import sys
-from dataclasses import is_dataclass
-from enum import Enum
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,7 +17,7 @@ _CLASS = re.compile(r"(.+):([^\W\d]\w*)")
 
 def load_message_class(reference: str) -> "type[Message]":
     """Import `FILE.py:Class` or `package.module:Class`. Raises `SchemaError`."""
-    from strata_events.message import type_name_of
+    from strata_events.message import Message
 
     if not (match := _CLASS.fullmatch(reference.strip())):
         raise SchemaError(f"{reference!r} names no class: write FILE.py:Class or package.module:Class.")
@@ -31,35 +29,20 @@ def load_message_class(reference: str) -> "type[Message]":
     folder, loaded = folder.resolve(), set(sys.modules)
     sys.path.insert(0, str(folder))
     try:
-        model: type[Message] = getattr(import_module(module), name)
-        is_part = isinstance(model, type) and _can_be_part(model)
-        if not is_part:
-            type_name_of(model)
+        model = getattr(import_module(module), name)
+        if isinstance(model, type) and issubclass(model, Message) and model.wire_names():
             model.model_rebuild()
+            return model
     except Exception as error:  # noqa: BLE001 - importing runs the user's code
         raise SchemaError(f"{reference} cannot be loaded ({type(error).__name__}: {error})") from None
     finally:
         sys.path.remove(str(folder))
         if place.endswith(".py"):
             _forget(sys.modules.keys() - loaded, folder)
-    if is_part:
-        raise SchemaError(
-            f"{name} has no type or php_class of its own. If it is a part of a message, name the message "
-            f"that contains it, and {name} is covered too. Otherwise, declare it as "
-            f'class {name}(Message, type="some.name.v1").'
-        )
-    return model
-
-
-def _can_be_part(model: type) -> bool:
-    """Whether `php` writes this class only as a part of a message."""
-    from pydantic import BaseModel
-
-    from strata_events.message import Message
-
-    if issubclass(model, Message):
-        return not (model.type_name or model.php_class)
-    return issubclass(model, BaseModel | Enum) or is_dataclass(model)
+    raise SchemaError(
+        f"{name} is not a message with a type or a php_class. If it is a part of one, name the message "
+        f'that contains it. Otherwise, declare it as class {name}(Message, type="some.name.v1").'
+    )
 
 
 def _forget(modules: set[str], folder: Path) -> None:
