@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from strata_events.memory import MemoryBroker
 
 stand_in: "MemoryBroker | None" = None
-"""A test's broker, which answers for every address. It never blocks, so it needs no thread."""
+"""A test's broker, which answers for every address."""
 
 
 def transport_for(dsn: Dsn) -> Transport:

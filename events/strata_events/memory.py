@@ -89,6 +89,8 @@ class MemoryBroker:
 
 
 class MemoryTransport:
+    blocks = False
+
     def __init__(self, broker: MemoryBroker, exchange: str) -> None:
         self._broker, self._exchange = broker, exchange
 
@@ -107,7 +109,7 @@ class MemoryTransport:
 
 
 class MemoryReceiver:
-    """It never waits, since nothing could arrive meanwhile in a test with one thread."""
+    blocks = False
 
     def __init__(self, broker: MemoryBroker) -> None:
         self._broker, self._tags = broker, count(1)

@@ -186,7 +186,7 @@ class _Line:
 
     def submit(self, submission: _Submission) -> Future[list[Refusal | None]]:
         """Leave the sending to a thread, which ends by itself when the line has been idle for a while."""
-        if brokers.stand_in:
+        if not self.transport.blocks:
             self.send(submission)
             return submission.future
         with self._changed:

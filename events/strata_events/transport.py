@@ -56,6 +56,9 @@ def check_worker_name(name: str) -> str:
 class Transport(Protocol):
     """Sends for one thread at a time. It connects when it is first used, and again after a `BrokerError`."""
 
+    blocks: bool
+    """Whether its calls wait for a network. One that does not is never given a thread."""
+
     def connect(self) -> None: ...
 
     def send(self, envelopes: Mapping[int, Envelope]) -> Answers:
@@ -68,10 +71,14 @@ class Transport(Protocol):
 
 
 class Receiver(Protocol):
-    """One connection that borrows messages. After a `BrokerError` it can only be closed.
+    """Borrows messages over one connection, which it opens when it is first used.
 
-    What it has not acknowledged by then goes back to its queue, which counts the return in a header.
+    After a `BrokerError` it can only be closed. What it has not acknowledged by then goes back to its queue,
+    which counts the return in a header.
     """
+
+    blocks: bool
+    """Whether its calls wait for a network. If they do not, `receive` does not wait for a message either."""
 
     def declare(self, topology: Topology) -> None: ...
 

@@ -33,6 +33,8 @@ _SHARE_FOR_AN_IDLE_CONNECTION = 0.3
 
 
 class AmqpSender:
+    blocks = True
+
     def __init__(self, dsn: Dsn) -> None:
         self._dsn = dsn
         self._channel: _ConfirmingChannel | None = None

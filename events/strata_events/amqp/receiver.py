@@ -27,13 +27,13 @@ _SHORTEST_WAIT, _WAIT_TO_FILL = 0.001, 0.02
 class AmqpReceiver:
     """While the caller works, a thread keeps the connection alive, however long the work takes."""
 
+    blocks = True
+    _connection: Connection
     _arrived: list[Tagged]
     _arrived_bytes: int
 
     def __init__(self, dsn: Dsn) -> None:
-        self._connection, self._sender = Connection(dsn, heartbeat=dsn.heartbeat), AmqpSender(dsn)
-        reader = DeliveryReader(self._connection.amqp.sock.recv, self._on_delivered, self._on_got)
-        self._connection.amqp.transport.read_frame = reader.read_frame
+        self._dsn, self._sender = dsn, AmqpSender(dsn)
         self._lock, self._closed = threading.Lock(), threading.Event()
         self._error: BrokerError | None = None
         self._queue = self._subscription = ""
@@ -41,7 +41,6 @@ class AmqpReceiver:
         self._got: list[Tagged | None] = []
         self._forget_loans()
         self._thread = threading.Thread(target=self._keep_alive, name="strata-events heartbeat", daemon=True)
-        self._thread.start()
 
     def declare(self, topology: Topology) -> None:
         with self._talking():
@@ -114,9 +113,10 @@ class AmqpReceiver:
 
     def close(self) -> None:
         self._closed.set()
-        self._thread.join()
-        with self._lock:
-            self._connection.close()
+        if self._thread.ident:
+            self._thread.join()
+            with self._lock:
+                self._connection.close()
         self._sender.close()
 
     @contextmanager
@@ -125,11 +125,19 @@ class AmqpReceiver:
             if self._error:
                 raise self._error
             try:
+                if not self._thread.ident:
+                    self._connect()
                 with self._connection.translating_errors():
                     yield
             except BrokerError as error:
                 self._error = error
                 raise
+
+    def _connect(self) -> None:
+        self._connection = Connection(self._dsn, heartbeat=self._dsn.heartbeat)
+        reader = DeliveryReader(self._connection.amqp.sock.recv, self._on_delivered, self._on_got)
+        self._connection.amqp.transport.read_frame = reader.read_frame
+        self._thread.start()
 
     def _forget_loans(self) -> None:
         self._arrived = []

@@ -22,6 +22,8 @@ _Result = TypeVar("_Result")
 class HttpSender:
     """Each request has a connection of its own, so there is nothing to keep open."""
 
+    blocks = True
+
     def __init__(self, dsn: Dsn) -> None:
         self._dsn = dsn
 

@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 
-from strata_events import brokers
 from strata_events.errors import BrokerError, UnrecoverableError
 from strata_events.receiving import retries
 from strata_events.receiving.dispatcher import Dispatcher
@@ -13,6 +12,7 @@ from strata_events.receiving.observer import Observer
 from strata_events.receiving.outages import Outage
 from strata_events.receiving.outcomes import Loan, Outcome, Verdict
 from strata_events.receiving.prefetch import Prefetch
+from strata_events.receiving.runners import InlineRunner
 from strata_events.receiving.settling import settle
 from strata_events.transport import Receiver
 
@@ -45,6 +45,7 @@ class Consumer:
     ) -> None:
         self._receiver, self._dispatcher, self._observer = receiver, dispatcher, observer
         self._runner, self._topology = dispatcher.runner, dispatcher.topology
+        self._talk = (self._runner if receiver.blocks else InlineRunner()).blocking
         self._concurrency, self._until_empty, self._is_stopping = concurrency, until_empty, is_stopping
         takes_batches = any(handler.takes_batch for handler in dispatcher.handlers.all)
         self._prefetch = Prefetch(prefetch, concurrency, takes_batches=takes_batches)
@@ -59,8 +60,8 @@ class Consumer:
         self.has_worked = False
 
     async def subscribe(self) -> None:
-        await self._runner.blocking(self._receiver.declare, self._topology)
-        await self._runner.blocking(self._receiver.subscribe, self._topology.queue, self._prefetch.size)
+        await self._talk(self._receiver.declare, self._topology)
+        await self._talk(self._receiver.subscribe, self._topology.queue, self._prefetch.size)
         await self._fetch_suspect()
         self._idle_since = time.monotonic()
 
@@ -89,6 +90,12 @@ class Consumer:
                 await self._settle()
             raise
 
+    async def aclose(self) -> None:
+        try:
+            await self._talk(self._receiver.close)
+        finally:
+            await self._talk(self._dispatcher.sender.close)
+
     async def _receive(self) -> bool:
         """Top up the waiting messages, or wait for something to do. `False` means the end of the queue."""
         runner, now = self._runner, time.monotonic()
@@ -105,23 +112,23 @@ class Consumer:
         wants_more = untried <= (self._prefetch.size // 2 if runner.busy else 0)
         if wants_more:
             if self._outage and self._has_own_queues and not untried:
-                await runner.blocking(self._receiver.extend, self._prefetch.size)
+                await self._talk(self._receiver.extend, self._prefetch.size)
             if await self._take_arrivals(wait if not runner.busy else min(wait, _BUSY_READ)):
                 self._idle_since = now
                 return True
         if not is_idle:
             self._idle_since = now
-        elif self._until_empty and await runner.blocking(self._receiver.is_drained):
+        elif self._until_empty and await self._talk(self._receiver.is_drained):
             return await self._take_arrivals(0)
         elif now - self._idle_since > _IDLE_SECONDS_PER_RENEWAL:
             # A quorum queue that is deleted and declared again leaves its consumers idle without a word.
             await self.subscribe()
-        if runner.busy or (wait and (brokers.stand_in or not wants_more)):
+        if runner.busy or (wait and not (wants_more and self._receiver.blocks)):
             await runner.pause(wait)
         return True
 
     async def _take_arrivals(self, wait: float) -> bool:
-        arrived = await self._runner.blocking(self._receiver.receive, wait, self._linger)
+        arrived = await self._talk(self._receiver.receive, wait, self._linger)
         handler_for = self._dispatcher.handlers.handler_for
         self._waiting += [Loan(tag, envelope, handler_for(envelope)) for tag, envelope in arrived]
         return bool(arrived)
@@ -185,7 +192,7 @@ class Consumer:
                 self._outcomes.append(outcome)
             elif outcome.error is not None:
                 held += outcome.loans
-                first_wait = 0 if brokers.stand_in else POLL_SECONDS
+                first_wait = POLL_SECONDS if self._receiver.blocks else 0
                 self._outage = self._outage or Outage(outcome.error, first_wait)
                 self._outage.error = outcome.error
         for loan in reversed(held):
@@ -233,12 +240,12 @@ class Consumer:
 
     async def _move_to_suspects(self, loan: Loan) -> None:
         copy = retries.noted(loan.envelope, {retries.ATTEMPTS: retries.attempts_of(loan.envelope)})
-        await self._runner.blocking(retries.forward, self._receiver, self._topology.suspect_queue, [copy])
+        await self._talk(retries.forward, self._receiver, self._topology.suspect_queue, [copy])
         self._outcomes.append(Outcome(Verdict.SKIP, [loan]))
 
     async def _fetch_suspect(self) -> None:
         if self._has_own_queues and (
-            tagged := await self._runner.blocking(self._receiver.fetch, self._topology.suspect_queue)
+            tagged := await self._talk(self._receiver.fetch, self._topology.suspect_queue)
         ):
             loan = Loan(*tagged, self._dispatcher.handlers.handler_for(tagged[1]))
             loan.is_suspect, loan.holds = True, bool(self._outage)
@@ -248,7 +255,7 @@ class Consumer:
         outcomes, self._outcomes = self._outcomes, []
         # The prefetch can change only while it is full, which is before the acknowledgements.
         wanted = self._prefetch.wanted() if outcomes and not self._is_stopping() else None
-        if wanted and await self._runner.blocking(self._receiver.extend, wanted):
+        if wanted and await self._talk(self._receiver.extend, wanted):
             self._prefetch.size = wanted
-        for setback in await self._runner.blocking(settle, outcomes, self._receiver, self._topology):
+        for setback in await self._talk(settle, outcomes, self._receiver, self._topology):
             self._observer.failed(*setback)

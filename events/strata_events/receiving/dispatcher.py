@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -32,7 +32,7 @@ class Dispatcher:
     inbox: Inbox | None = None
     hooks: Sequence[Hook] = ()
     hold_on: tuple[type[Exception], ...] = ()
-    is_traced: bool = False
+    is_traced: bool = field(default_factory=flow.is_traced)
 
     async def dispatch(self, loans: Sequence[Loan]) -> list[Outcome]:
         """Handle messages that all have the same handler, or none.

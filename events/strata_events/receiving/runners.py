@@ -15,7 +15,6 @@ from contextvars import copy_context
 from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
-from strata_events import brokers
 from strata_events.envelope import Envelope
 from strata_events.errors import HandlerError
 from strata_events.receiving.handlers import Handler
@@ -94,8 +93,6 @@ class LoopRunner:
 
     async def blocking(self, function: Callable[..., _T], *arguments: object) -> _T:
         """Talk to the broker, one call at a time. A call that has begun is finished, even if cancelled."""
-        if brokers.stand_in:
-            return function(*arguments)
         return await asyncio.wrap_future(self._talker.submit(function, *arguments))
 
     async def call(self, handler: Handler, work: Awaitable[_T]) -> _T:

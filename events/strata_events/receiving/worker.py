@@ -5,10 +5,9 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import aclosing, closing, contextmanager
 from typing import Any, TypeVar, overload
 
-from strata_events import flow
 from strata_events.amqp.dsn import Dsn
 from strata_events.backoff import backoff
 from strata_events.brokers import receiver_for
@@ -84,7 +83,7 @@ class Worker:
         self._concurrency, self._prefetch, self._binding_keys = concurrency, prefetch, tuple(binding_keys)
         self._inbox, self._observer = inbox, Guarded(observer or Observer())
         self._handlers, self._hooks = Handlers(), list[Hook]()
-        self._is_stopping, self._failures = False, 0
+        self._is_stopping = False
 
     @overload
     def handler(self, function: _Function, *, timeout: float | None = None) -> _Function: ...
@@ -196,58 +195,48 @@ class Worker:
         return function
 
     async def _run(self, runner: Runner, until_empty: bool) -> None:
-        topology, self._failures = self.topology(), 0
+        topology, failures = self.topology(), 0
         if self._inbox:
             self._inbox.check(self._handlers.all, self._concurrency, has_loop=isinstance(runner, LoopRunner))
         outages: tuple[type[Exception], ...] = (BrokerError, *self._hold_on)
-        sender = Sender(self.dsn, self.signer)
-        dispatcher = Dispatcher(
-            self._handlers, topology, runner, sender, self.signer, self._inbox, self._hooks, self._hold_on
-        )
         try:
             while not self._is_stopping:
+                session = self._consumer(topology, runner, until_empty)
                 try:
-                    await self._consume(dispatcher, until_empty)
-                    return
+                    async with aclosing(session):
+                        self._observer.connecting()
+                        await session.subscribe()
+                        self._observer.consuming(self.dsn, topology.queue)
+                        return await session.run()
                 except outages as error:
                     if until_empty or isinstance(error, BrokerRefusedError):
                         raise
-                    await self._wait(runner, error)
+                    failures = 1 if session.has_worked else failures + 1
+                    await self._wait(runner, error, backoff(failures, longest=LONGEST_WAIT))
         finally:
             self._is_stopping = False
-            await runner.blocking(sender.close)
             if self._inbox:
                 await self._inbox.close()
             runner.close()
 
-    async def _consume(self, dispatcher: Dispatcher, until_empty: bool) -> None:
-        self._observer.connecting()
-        dispatcher.is_traced = flow.is_traced()
-        runner, opened, session = dispatcher.runner, ExitStack(), None
-        try:
-            # The stack gets the receiver even if this task is cancelled while it connects.
-            receiver = await runner.blocking(lambda: opened.enter_context(closing(receiver_for(self.dsn))))
-            session = consumer.Consumer(
-                receiver,
-                dispatcher,
-                self._observer,
-                concurrency=self._concurrency,
-                prefetch=self._prefetch,
-                until_empty=until_empty,
-                is_stopping=lambda: self._is_stopping,
-            )
-            await session.subscribe()
-            self._observer.consuming(self.dsn, dispatcher.topology.queue)
-            await session.run()
-        finally:
-            if session and session.has_worked:
-                self._failures = 0
-            await runner.blocking(opened.close)
+    def _consumer(self, topology: Topology, runner: Runner, until_empty: bool) -> consumer.Consumer:
+        sender = Sender(self.dsn, self.signer)
+        dispatcher = Dispatcher(
+            self._handlers, topology, runner, sender, self.signer, self._inbox, self._hooks, self._hold_on
+        )
+        return consumer.Consumer(
+            receiver_for(self.dsn),
+            dispatcher,
+            self._observer,
+            concurrency=self._concurrency,
+            prefetch=self._prefetch,
+            until_empty=until_empty,
+            is_stopping=lambda: self._is_stopping,
+        )
 
-    async def _wait(self, runner: Runner, problem: Exception) -> None:
-        self._failures += 1
+    async def _wait(self, runner: Runner, problem: Exception, seconds: float) -> None:
         self._observer.waiting(problem)
-        until = time.monotonic() + backoff(self._failures, longest=LONGEST_WAIT)
+        until = time.monotonic() + seconds
         while time.monotonic() < until and not self._is_stopping:
             self._observer.beat(problem)
             await runner.pause(consumer.POLL_SECONDS)
