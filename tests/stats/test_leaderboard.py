@@ -17,7 +17,7 @@ from strata_stats.reports.daily import daily
 from strata_stats.reports.first_pulses import first_pulses
 from strata_stats.reports.results import results
 from strata_stats.reports.sessions import session_detail
-from strata_stats.reports.standings import standings
+from strata_stats.reports.standings import standing_of
 from strata_stats.store.engine.database import Database
 from strata_stats.store.sessions import sessions
 from tests.support.messages import daily_win, take
@@ -226,7 +226,7 @@ def test_ranks_equal_a_plain_sort_through_erasure_pruning_rebuilding_and_export(
     ranks = {key: 1 + sum(other < score for other in scores.values()) for key, score in scores.items()}
     with database.reading() as connection:
         stored = sessions.page_after(connection, 0, 1000).values()
-    found = standings(database, stored)
+        found = {each.details.message_id: standing_of(connection, each.facts) for each in stored}
     assert {key: each.rank for key, each in found.items() if not each.unranked} == ranks
 
     def figures(store):

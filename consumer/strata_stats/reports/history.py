@@ -43,21 +43,18 @@ def history(database: Database, any_id: str, window: Window) -> History | None:
         player = session.facts.game_id, player_id
         career = lookups.career(connection, *player)
         sessions = lookups.sessions_of(connection, *player, window)
-        nicknames = lookups.nicknames(connection, *player, _MOST_NICKNAMES)
-        name_hidden = is_name_hidden(connection, session)
         endings = [player_id] if len(player_id) >= SHORTEST_DISTINCT_ID else []
-        letters = search.letters_with(connection, Window(), endings=endings)
-    return History(
-        message_id=session.details.message_id,
-        game_id=session.facts.game_id,
-        nicknames=nicknames,
-        name_hidden=name_hidden,
-        wins=Rate(count=career.won, base=career.sessions),
-        days_played=career.days,
-        first_played_at=None if career.first_ms is None else times.from_ms(career.first_ms),
-        last_played_at=None if career.last_ms is None else times.from_ms(career.last_ms),
-        sessions=ranked(database, sessions.items),
-        session_count=sessions.total,
-        pruned_count=sessions.pruned,
-        dead_letters=summaries_of(letters).items,
-    )
+        return History(
+            message_id=session.details.message_id,
+            game_id=session.facts.game_id,
+            nicknames=lookups.nicknames(connection, *player, _MOST_NICKNAMES),
+            name_hidden=is_name_hidden(connection, session),
+            wins=Rate(count=career.won, base=career.sessions),
+            days_played=career.days,
+            first_played_at=None if career.first_ms is None else times.from_ms(career.first_ms),
+            last_played_at=None if career.last_ms is None else times.from_ms(career.last_ms),
+            sessions=[ranked(connection, each) for each in sessions.items],
+            session_count=sessions.total,
+            pruned_count=sessions.pruned,
+            dead_letters=summaries_of(search.letters_with(connection, Window(), endings=endings)).items,
+        )

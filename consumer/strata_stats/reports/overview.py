@@ -60,3 +60,10 @@ def games(database: Database, scope: Scope) -> list[str]:
         sessions = scans.sessions_by(connection, Scope(scope.first, scope.last), "game_id")
         sessions = sessions or scans.sessions_by(connection, Scope(), "game_id")
     return sorted(sessions, key=lambda game: (-sessions[game], game != GAME_ID, game))
+
+
+def first_day(database: Database) -> dt.date | None:
+    """The first day on which any game was played."""
+    with database.reading() as connection:
+        day = scans.first_day(connection)
+    return None if day is None else times.from_day(day)

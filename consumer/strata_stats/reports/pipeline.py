@@ -51,12 +51,6 @@ def pipeline(database: Database, scope: Scope) -> Pipeline:
     )
 
 
-def is_empty(database: Database) -> bool:
-    """Whether the store has no session at all, whole or pruned."""
-    with database.reading() as connection:
-        return lookups.is_empty(connection)
-
-
 def any_pruned(database: Database, scope: Scope) -> bool:
     with database.reading() as connection:
         return lookups.any_pruned(connection, scope)

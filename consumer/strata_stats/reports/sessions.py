@@ -1,7 +1,6 @@
 """Single sessions, and lists of them. A daily's moves stay hidden until its leaderboard closes."""
 
 import datetime as dt
-from collections.abc import Sequence
 from typing import Any
 
 from pydantic_core import from_json, to_json
@@ -15,7 +14,7 @@ from strata_stats.ingest.verify import replay
 from strata_stats.reports.base import Figures
 from strata_stats.reports.position import Position, position
 from strata_stats.reports.spoilers import moves_spoil
-from strata_stats.reports.standings import Standing, standings
+from strata_stats.reports.standings import Standing, standing_of
 from strata_stats.store.engine.database import Connection, Database
 from strata_stats.store.players import hidden_names
 from strata_stats.store.queries import lookups, search
@@ -94,13 +93,12 @@ def session_detail(database: Database, any_id: str, now: dt.datetime) -> Session
     with database.reading() as connection:
         if (session := find_session(connection, any_id)) is None:
             return None
-        name_hidden = is_name_hidden(connection, session)
+        listed, name_hidden = ranked(connection, session), is_name_hidden(connection, session)
     event = read_stored(session.details.body)
     is_verified = session.facts.verdict == "verified"
     hidden = moves_spoil(event, is_verified, now)
-    [standing] = ranked(database, [session])
     return SessionDetail(
-        **_fields_of(session) | dict(standing),
+        **_fields_of(session) | dict(listed),
         code=board_code(event.rules_version or 0, event.stage, event.seed) if is_verified else None,
         completed_at=event.completed_at and event.completed_at.astimezone(dt.UTC),
         name_hidden=name_hidden,
@@ -122,12 +120,8 @@ def find_session(connection: Connection, any_id: str) -> Session | None:
     return search.first_with_id(connection, whole) if len(whole) == 1 else None
 
 
-def ranked(database: Database, sessions: Sequence[Session]) -> list[RankedSession]:
-    places = standings(database, sessions)
-    return [
-        RankedSession(**_fields_of(each), **dict(places.get(each.details.message_id, ())))
-        for each in sessions
-    ]
+def ranked(connection: Connection, session: Session) -> RankedSession:
+    return RankedSession(**_fields_of(session), **dict(standing_of(connection, session.facts)))
 
 
 def is_name_hidden(connection: Connection, session: Session) -> bool:

@@ -28,6 +28,13 @@ def partial_index(name: str, *columns: str, where: str, unique: bool = False) ->
     return Index(name, *columns, unique=unique, sqlite_where=text(where), postgresql_where=text(where))
 
 
+def _by_player(name: str, *more: Column[Any] | Index) -> Table:
+    """A table with at most one row for each player, who is known by the hash of their id within a game."""
+    return Table(
+        name, metadata, *(Column(each, Key, primary_key=True) for each in ("hash", "game_id")), *more
+    )
+
+
 def _fact_columns() -> Iterator[Column[Any]]:
     for name, hint in FACT_TYPES.items():
         parts = _parts_of(hint)
@@ -92,12 +99,7 @@ players = Table(
     Index("players_by_hash", "hash", "game_id", unique=True),
 )
 
-erased_players = Table(
-    "erased_players",
-    metadata,
-    Column("hash", Key, primary_key=True),
-    Column("game_id", Key, primary_key=True),
-)
+erased_players = _by_player("erased_players")
 
 secrets = Table(
     "secrets",
@@ -108,27 +110,16 @@ secrets = Table(
     Index("secrets_by_player", "hash", "game_id", unique=True),
 )
 
-hidden_names = Table(
-    "hidden_names",
-    metadata,
-    Column("hash", Key, primary_key=True),
-    Column("game_id", Key, primary_key=True),
-)
+hidden_names = _by_player("hidden_names")
 
-player_names = Table(
+player_names = _by_player(
     "player_names",
-    metadata,
-    Column("hash", Key, primary_key=True),
-    Column("game_id", Key, primary_key=True),
     Column("nickname", Text, nullable=False),
     Column("set_ms", BigInteger, nullable=False),
 )
 
-player_links = Table(
+player_links = _by_player(
     "player_links",
-    metadata,
-    Column("hash", Key, primary_key=True),
-    Column("game_id", Key, primary_key=True),
     Column("main_hash", Key, nullable=False),
     Column("main_id", Key, nullable=False),
     Index("player_links_by_main", "main_hash"),

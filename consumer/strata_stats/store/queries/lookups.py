@@ -11,13 +11,7 @@ from strata_stats.store.queries import scans
 from strata_stats.store.queries.scope import Scope, arrived_in_dates, in_dates, matching
 from strata_stats.store.rows import Session
 from strata_stats.store.sessions.sessions import WHOLE, as_session
-from strata_stats.store.tables import (
-    MISMATCHED,
-    duplicates,
-    pruned_sessions,
-    sessions,
-    summaries,
-)
+from strata_stats.store.tables import MISMATCHED, duplicates, pruned_sessions, sessions, summaries
 
 T = TypeVar("T")
 
@@ -148,10 +142,6 @@ def count_dropped(connection: Connection, scope: Scope) -> tuple[int, int]:
     sums = (func.coalesce(func.sum(each), 0) for each in duplicates.c["messages", "of_erased_players"])
     repeats, of_erased = connection.execute(select(*sums).where(in_dates(duplicates.c.day, scope))).one()
     return int(repeats), int(of_erased)
-
-
-def is_empty(connection: Connection) -> bool:
-    return connection.scalar(select(summaries.c.id).limit(1)) is None
 
 
 def any_pruned(connection: Connection, scope: Scope) -> bool:

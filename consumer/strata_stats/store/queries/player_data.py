@@ -2,8 +2,9 @@
 
 from sqlalchemy import Connection, func, select
 
-from strata_stats.store.rows import Facts, PrunedSession, Session
-from strata_stats.store.sessions.sessions import WHOLE, as_session
+from strata_stats.store.rows import PrunedSession, Session
+from strata_stats.store.sessions import pruned
+from strata_stats.store.sessions.sessions import WHOLE, as_session, page_after
 from strata_stats.store.tables import pruned_sessions, sessions
 
 _whole, _pruned = sessions.c, pruned_sessions.c
@@ -24,23 +25,16 @@ def id_of(connection: Connection, number: int) -> str | None:
 
 def count_sessions(connection: Connection, player_id: str, game_id: str, number: int) -> int:
     whole = select(func.count()).where(_whole.player_id == player_id, _whole.game_id == game_id)
-    pruned = select(func.count()).where(_pruned.player == number)
-    return sum(connection.execute(query).scalar_one() for query in (whole, pruned))
+    left = select(func.count()).where(_pruned.player == number)
+    return sum(connection.execute(query).scalar_one() for query in (whole, left))
 
 
 def sessions_after(
     connection: Connection, after: int, limit: int, *, player_id: str, game_id: str
 ) -> dict[int, Session]:
-    theirs = _whole.player_id == player_id, _whole.game_id == game_id, _whole.id > after
-    rows = connection.execute(select(_whole.id, *WHOLE).where(*theirs).order_by(_whole.id).limit(limit))
-    return {row.id: as_session(row[1:]) for row in rows}
+    return page_after(connection, after, limit, _whole.player_id == player_id, _whole.game_id == game_id)
 
 
 def pruned_after(connection: Connection, after: int, limit: int, *, number: int) -> dict[int, PrunedSession]:
-    query = select(_pruned.id, _pruned.message_hash, _pruned.session_hash, *_pruned[Facts._fields])
-    rows = connection.execute(
-        query.where(_pruned.player == number, _pruned.id > after).order_by(_pruned.id).limit(limit)
-    )
-    return {
-        key: PrunedSession(Facts._make(facts), message, session) for key, message, session, *facts in rows
-    }
+    page = pruned.page_after(connection, after, limit, _pruned.player == number)
+    return {key: session for key, (session, _) in page.items()}

@@ -171,11 +171,8 @@ def first_days_of_versions(connection: Connection, scope: Scope) -> dict[str, in
     return dict(_select(connection, scope, f"{query} GROUP BY 1"))
 
 
-def day_range(connection: Connection) -> range:
-    """From the first day that has a summary to the last. It is empty for an empty store."""
-    ends = "SELECT (SELECT min(day) FROM summaries), (SELECT max(day) FROM summaries)"
-    first, last = connection.exec_driver_sql(ends).one()
-    return range(0) if first is None else range(first, last + 1)
+def first_day(connection: Connection) -> int | None:
+    return connection.exec_driver_sql("SELECT min(day) FROM summaries").scalar()
 
 
 def _blocks(

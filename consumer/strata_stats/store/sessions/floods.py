@@ -1,5 +1,6 @@
 """The sessions that arrived within a span of time, as a flood's do."""
 
+from collections import Counter
 from collections.abc import Collection
 from functools import partial
 from typing import NamedTuple
@@ -41,11 +42,10 @@ class Wave(NamedTuple):
 
 def arrivals(connection: Connection, span: Span) -> dict[int | None, int]:
     """How many sessions each player sent within the span. `None` stands for those that name no player."""
-    counts: dict[int | None, int] = {}
+    counts = Counter[int | None]()
     for table in _TABLES:
         query = select(table.c.player, func.count()).where(span.holds(table)).group_by(table.c.player)
-        for player, count in connection.execute(query):
-            counts[player] = counts.get(player, 0) + count
+        counts.update(dict(connection.execute(query).all()))
     return counts
 
 

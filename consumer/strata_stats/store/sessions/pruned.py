@@ -4,7 +4,7 @@ import base64
 import hashlib
 from collections.abc import Collection, Sequence
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import ColumnElement, Connection, delete, select
 
 from strata_stats.store.engine.database import Exclusive
 from strata_stats.store.engine.dialects import among, insert_rows
@@ -75,7 +75,7 @@ def restore(connection: Exclusive, exported: Sequence[PrunedSession]) -> list[bo
 
 
 def page_after(
-    connection: Connection, after: int, limit: int
+    connection: Connection, after: int, limit: int, *which: ColumnElement[bool]
 ) -> dict[int, tuple[PrunedSession, Player | None]]:
     query = select(
         _column.id, players.c.hash, _column.message_hash, _column.session_hash, *_column[Facts._fields]
@@ -83,7 +83,7 @@ def page_after(
     query = query.outerjoin_from(pruned_sessions, players, players.c.number == _column.player)
     page = {}
     for number, player_hash, message_hash, session_hash, *fields in connection.execute(
-        query.where(_column.id > after).order_by(_column.id).limit(limit)
+        query.where(_column.id > after, *which).order_by(_column.id).limit(limit)
     ):
         facts = Facts._make(fields)
         player = Player(player_hash, facts.game_id) if player_hash else None

@@ -117,9 +117,11 @@ def bodies(connection: Connection, message_ids: list[str], session_ids: list[str
     return found
 
 
-def page_after(connection: Connection, after: int, limit: int) -> dict[int, Session]:
+def page_after(
+    connection: Connection, after: int, limit: int, *which: ColumnElement[bool]
+) -> dict[int, Session]:
     """Sessions by their ids, in the order in which they were stored."""
-    query = select(_column.id, *WHOLE).where(_column.id > after).order_by(_column.id).limit(limit)
+    query = select(_column.id, *WHOLE).where(_column.id > after, *which).order_by(_column.id).limit(limit)
     return {row.id: as_session(row[1:]) for row in connection.execute(query).all()}
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import wraps
-from typing import Annotated, Any, Literal, ParamSpec, TypeVar
+from typing import Any, Literal, ParamSpec, TypeVar
 
-from fastapi import APIRouter, Depends, HTTPException, Query, Response
+from fastapi import APIRouter, Depends, HTTPException, Response
 
 from strata_stats.reports import boards
 from strata_stats.reports.base import Figures
@@ -27,6 +27,7 @@ from strata_stats.reports.sessions import (
 )
 from strata_stats.reports.stages import StageFigures, funnel, stages
 from strata_stats.reports.versions import Field, Versions, compare_versions, pair_of, played_versions
+from strata_stats.store.dead_letters import Source
 from strata_stats.web.dashboard.parameters import (
     AnyId,
     BoardNumber,
@@ -215,10 +216,7 @@ def get_mismatches(view: Viewing, pager: Paging) -> list[SessionSummary]:
 
 @_figures("dead-letters")
 def get_dead_letters(
-    view: Viewing,
-    pager: Paging,
-    kind: Label = "",
-    source: Annotated[Literal["queue", "file"] | None, Query()] = None,
+    view: Viewing, pager: Paging, kind: Label = "", source: Source | None = None
 ) -> list[DeadLetterSummary]:
     """Dead letters of any date, the latest first."""
     return pager.items(latest_letters(view.database, pager.window(), kind.strip().lower(), source))

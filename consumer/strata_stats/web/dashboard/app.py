@@ -12,7 +12,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_l
 from strata_stats import __version__, times
 from strata_stats.errors import StoreError
 from strata_stats.ingest.monitor import Monitor
-from strata_stats.reports.pipeline import is_empty
+from strata_stats.reports.overview import first_day
 from strata_stats.store.engine.database import Database
 from strata_stats.web.dashboard.api import api, spreadsheets
 from strata_stats.web.dashboard.errors import EXPLAINED, explain
@@ -79,7 +79,7 @@ async def ready(request: Request) -> Response:
     """Fails while the database, or with `--consume` the broker, cannot be used."""
     try:
         with anyio.fail_after(_READY_SECONDS):
-            await anyio.to_thread.run_sync(is_empty, request.app.state.database, abandon_on_cancel=True)
+            await anyio.to_thread.run_sync(first_day, request.app.state.database, abandon_on_cancel=True)
     except (StoreError, TimeoutError):
         return _health(False)
     monitor = request.app.state.monitor
@@ -88,10 +88,8 @@ async def ready(request: Request) -> Response:
 
 @operations.get("/metrics")
 def metrics(request: Request) -> Response:
-    monitor = request.app.state.monitor
-    return Response(
-        generate_latest(monitor.registry if monitor else CollectorRegistry()), media_type=CONTENT_TYPE_LATEST
-    )
+    registry = monitor.registry if (monitor := request.app.state.monitor) else CollectorRegistry()
+    return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
 
 
 def _health(is_well: bool) -> Response:

@@ -1,9 +1,8 @@
 """The pages. Each gathers the figures that its template shows."""
 
 from dataclasses import replace
-from typing import Annotated, Literal
 
-from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
 from strata_rules import GAME_ID
@@ -15,6 +14,7 @@ from strata_stats.reports.pipeline import any_pruned
 from strata_stats.reports.players import players_by_period
 from strata_stats.reports.stages import funnel, stages
 from strata_stats.reports.versions import with_version
+from strata_stats.store.dead_letters import Source
 from strata_stats.store.queries.scope import Scope
 from strata_stats.web.dashboard import api
 from strata_stats.web.dashboard.charts import Chart, Timeline
@@ -166,11 +166,7 @@ def pipeline_page(request: Request, view: ViewingOneGame, pager: Paging) -> Resp
 
 @pages.get("/dead-letters")
 def dead_letters_page(
-    request: Request,
-    view: ViewingOneGame,
-    pager: Paging,
-    kind: Label = "",
-    source: Annotated[Literal["queue", "file"] | None, Query()] = None,
+    request: Request, view: ViewingOneGame, pager: Paging, kind: Label = "", source: Source | None = None
 ) -> Response:
     letters = api.get_dead_letters(view, pager, kind, source)
     chosen = [

@@ -11,9 +11,8 @@ from pydantic import BeforeValidator, Field
 
 from strata_events.contract import Mode
 from strata_stats import times
-from strata_stats.reports.overview import games
+from strata_stats.reports.overview import first_day, games
 from strata_stats.store.engine.database import Database
-from strata_stats.store.queries import scans
 from strata_stats.store.queries.lookups import Page, T, Window
 from strata_stats.store.queries.scope import Scope
 
@@ -99,7 +98,7 @@ def _view(
         period = period or DEFAULT_PERIOD
     last = last or today
     if period == "all":
-        first = min(_first_day(database) or today, today)
+        first = min(first_day(database) or today, today)
     first = first or date.fromordinal(max(1, last.toordinal() - _DAYS[period or DEFAULT_PERIOD] + 1))
     if first > last:
         raise ParameterError(f"The first date, {first}, is after the last, {last}.", "from", "to")
@@ -112,12 +111,6 @@ def _view_of_one_game(view: Annotated[View, Depends(_view)]) -> View:
     if times.to_day(view.today) in scope.days:  # On a chart, the days to come would look like a collapse.
         scope = scope._replace(last=view.today)
     return replace(view, scope=scope._replace(game=scope.game or next(iter(played), None)), games=played)
-
-
-def _first_day(database: Database) -> date | None:
-    with database.reading() as connection:
-        days = scans.day_range(connection)
-    return times.from_day(days[0]) if days else None
 
 
 def _refuse_unknown_parameters(request: Request) -> None:
