@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -50,13 +51,21 @@ async def take_payment(payment: PaymentReceived, session: AsyncSession) -> Order
     return OrderPaid(order_id=order.id) if order.owed == 0 else None
 
 
+async def work() -> None:
+    try:
+        await worker.serve()
+    except Exception:
+        signal.raise_signal(signal.SIGTERM)  # Otherwise uvicorn would go on serving with no worker.
+        raise
+
+
 @asynccontextmanager
 async def lifespan(app: FastAPI) -> AsyncIterator[None]:
     async with engine.begin() as connection:
         await connection.run_sync(Base.metadata.create_all)
     with Publisher(Outbox(engine), worker.dsn):
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(worker.serve())
+            tasks.create_task(work())
             yield
             worker.stop()
 

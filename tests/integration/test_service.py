@@ -25,7 +25,7 @@ def new_url(postgresql):
 
 
 def test_the_examples_own_tests_pass_with_no_broker(postgresql):
-    env = os.environ | {"DATABASE_URL": new_url(postgresql), "EVENT_TRANSPORT_DSN": "amqp://broker.example"}
+    env = os.environ | {"TEST_DATABASE_URL": new_url(postgresql), "DATABASE_URL": "not for tests"}
     command = [sys.executable, "-m", "pytest", "--quiet", "-p", "no:cacheprovider", "test_service.py"]
     done = subprocess.run(command, cwd=EXAMPLE, env=env, capture_output=True, text=True, timeout=120)
     assert "3 passed" in done.stdout, done.stdout
@@ -47,6 +47,13 @@ def test_the_example_serves_requests_and_messages_and_ends_cleanly(route, postgr
     service.terminate()
     service.wait(30)
     assert "Application shutdown complete" in service.output()
+
+
+def test_the_example_ends_if_its_worker_does(broker, postgresql, programs):
+    settings = {"DATABASE_URL": new_url(postgresql), "EVENT_TRANSPORT_DSN": broker.dsn(login="guest:wrong")}
+    service = programs.start("uvicorn", "--app-dir", EXAMPLE, "--port", 0, "service:app", **settings)
+    assert service.wait(60) != 0
+    assert "BrokerRefusedError" in service.output()
 
 
 def test_kills_lose_and_double_nothing(broker, postgresql, tmp_path):
