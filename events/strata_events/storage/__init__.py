@@ -43,7 +43,7 @@ def _address(url: str) -> Address:
         case found if found[1].lower() == "postgres":
             return Address(POSTGRESQL, f"postgresql://{found[2]}")
         case found if found[2].startswith("/"):
-            return Address(SQLITE, found[2][1:])
+            return Address(SQLITE, found[2][1:].partition("?")[0])
     raise StorageError("A database's URL is postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE.")
 
 

@@ -3,7 +3,6 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
-from urllib.parse import quote, urlencode
 
 from django.db import connections, transaction
 
@@ -49,12 +48,8 @@ class _Connection(Connection, Database):
     def address(self) -> Address:
         if self.dialect is SQLITE:
             return Address(SQLITE, str(self.native.settings_dict["NAME"]))
-        given = {
-            name: value
-            for name, value in self.native.get_connection_params().items()
-            if name not in _NOT_FOR_LIBPQ
-        }
-        return Address(self.dialect, f"postgresql://?{urlencode(given, quote_via=quote)}")
+        options = self.native.get_connection_params()
+        return Address.of_postgresql({name: options[name] for name in options if name not in _NOT_FOR_LIBPQ})
 
     def check(self, is_async: bool, concurrency: int, has_loop: bool) -> str | None:
         return "Django's transactions need a handler that is not async" if is_async else None
@@ -62,6 +57,8 @@ class _Connection(Connection, Database):
     @asynccontextmanager
     async def transaction(self, is_async: bool) -> AsyncIterator[Connection]:
         db, driver = self.native, None
+        if not (db.in_atomic_block or db.get_autocommit()):
+            raise StorageError("An inbox needs Django's AUTOCOMMIT, without which `atomic` commits nothing.")
         try:
             # Inside `atomic`, Django itself refuses to commit.
             with transaction.atomic(self._alias, durable=True):

@@ -14,9 +14,10 @@ from contextlib import (
 )
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from urllib.parse import quote, urlencode
 
 from strata_events.errors import HandlerError, UnrecoverableError
-from strata_events.storage.tables import Dialect
+from strata_events.storage.tables import POSTGRESQL, Dialect
 
 if TYPE_CHECKING:
     from threading import Event  # A browser has no threads.
@@ -31,6 +32,10 @@ class Address(NamedTuple):
     dialect: Dialect
     target: str
     """A file, or what libpq connects to."""
+
+    @classmethod
+    def of_postgresql(cls, options: Parameters) -> "Address":
+        return cls(POSTGRESQL, f"postgresql://?{urlencode(options, quote_via=quote)}")
 
     def __repr__(self) -> str:
         return f"Address({self.dialect.name})"

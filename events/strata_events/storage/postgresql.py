@@ -21,6 +21,7 @@ from strata_events.storage.interface import (
     Pool,
     Result,
     check_libpq_status,
+    rolled_back,
     with_percent_parameters,
 )
 from strata_events.storage.tables import CHANNEL, POSTGRESQL
@@ -95,7 +96,9 @@ class _Pool(Pool):
             # libpq would take the rest of such a password for the host, and show it in an error.
             if re.match(r"postgresql://[^?]*[@/][^?]*@", target):
                 raise psycopg.ProgrammingError
-            self._conninfo = make_conninfo("", **_DEFAULTS | conninfo_to_dict(target))
+            self._conninfo = make_conninfo(
+                "", **_DEFAULTS | conninfo_to_dict(_without_asyncpgs_options(target))
+            )
         except psycopg.ProgrammingError:
             raise StorageError(
                 "The database's URL is not valid: percent-encode any / ? # @ % in the password, "
@@ -117,15 +120,15 @@ class _Pool(Pool):
                 )
                 with self._idle_async.lending(db, _is_sound):
                     async with db.transaction():
-                        yield _AsyncConnection(db)
-                        check_libpq_status(db.pgconn.transaction_status)
+                        with _unless_ended(db):
+                            yield _AsyncConnection(db)
             else:
                 with (
                     self._idle.lending(self._idle.take() or self._connect(), _is_sound) as db,
                     db.transaction(),
+                    _unless_ended(db),
                 ):
                     yield _Connection(db)
-                    check_libpq_status(db.pgconn.transaction_status)
             if db.closed:
                 raise psycopg.OperationalError("it was closed before the commit")
         except Exception as error:
@@ -137,6 +140,7 @@ class _Pool(Pool):
     @contextmanager
     def borrow(self) -> Iterator[Connection]:
         with self._idle.lending(self._idle.take() or self._connect(), _is_sound) as db:
+            db.prepare_threshold = None  # A pooler may give the next transaction another session.
             yield _Connection(db)
 
     def watch(self, on_commit: Callable[[], None], until: threading.Event) -> None:
@@ -162,6 +166,21 @@ class _Pool(Pool):
 
     def _connect(self) -> psycopg.Connection[Any]:
         return psycopg.connect(self._conninfo, autocommit=True)
+
+
+@contextmanager
+def _unless_ended(db: Any) -> Iterator[None]:
+    """Raise if the block ended the transaction. psycopg would swallow a `Rollback`, as if all were well."""
+    try:
+        yield
+    except psycopg.Rollback as request:
+        raise rolled_back() from request
+    check_libpq_status(db.pgconn.transaction_status)
+
+
+def _without_asyncpgs_options(url: str) -> str:
+    url = re.sub(r"(?<=[?&])prepared_statement_cache_size=\d+&?", "", url)
+    return re.sub(r"(?<=[?&])ssl=(?!true)", "sslmode=", url)
 
 
 def _is_sound(db: Any) -> bool:

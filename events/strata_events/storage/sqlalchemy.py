@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, NoReturn
 
 import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql.psycopg2 import PGDialect_psycopg2
 from sqlalchemy.ext.asyncio import (
     AsyncConnection,
     AsyncEngine,
@@ -33,6 +34,7 @@ _text = cache(sa.text)
 
 def define_tables(metadata: sa.MetaData) -> None:
     """Add both tables to your metadata, so that `create_all` and Alembic's autogenerate make them."""
+    # The library's statements name no schema, so the tables do not take the metadata's.
     position, waiting = sa.BigInteger().with_variant(sa.Integer, "sqlite"), sa.text("state = 'waiting'")
     sa.Table(
         "outbox",
@@ -44,6 +46,7 @@ def define_tables(metadata: sa.MetaData) -> None:
         sa.Column("problem", sa.Text),
         sa.CheckConstraint(f"state IN {STATES}", "outbox_state_check"),
         sa.Index("outbox_waiting", "position", postgresql_where=waiting, sqlite_where=waiting),
+        schema=sa.BLANK_SCHEMA,
     )
     sa.Table(
         "inbox",
@@ -53,6 +56,7 @@ def define_tables(metadata: sa.MetaData) -> None:
         sa.Column("handled_at", sa.BigInteger, nullable=False),
         sa.Column("unsent", sa.Text),
         sa.Index("inbox_handled_at", "handled_at"),
+        schema=sa.BLANK_SCHEMA,
     )
 
 
@@ -208,4 +212,6 @@ def _engine_of(source: object) -> Any:
 def _address(url: sa.URL) -> Address:
     if (dialect := dialect_named(url.get_backend_name())) is SQLITE:
         return Address(dialect, url.database or "")
-    return Address(dialect, url.set(drivername=dialect.name).render_as_string(hide_password=False))
+    # libpq cannot read how SQLAlchemy spells a space or several hosts, and this dialect translates them.
+    _, options = PGDialect_psycopg2().create_connect_args(url)  # type: ignore[no-untyped-call]
+    return Address.of_postgresql(options)

@@ -180,6 +180,8 @@ class _FilePool(Pool):
     def check(self, is_async: bool, concurrency: int, has_loop: bool) -> str | None:
         if is_async and concurrency > 1:
             return "waiting for SQLite's lock would block the event loop: use a handler that is not async"
+        if concurrency > 1 and self._file in ("", ":memory:"):
+            return "each thread would have a database of its own in memory: name a file"
         return None
 
     @asynccontextmanager
@@ -209,7 +211,7 @@ class _FilePool(Pool):
 
     def _connect_for_outbox(self) -> sqlite3.Connection:
         if not Path(self._file).is_file():
-            raise StorageError(f"There is no SQLite file {self._file!r}, so its outbox cannot be read.")
+            raise StorageError(f"There is no SQLite file {self._file!r}, and a relay needs one to read.")
         db = _open(self._file)
         _Connection(db).prepare_outbox()
         return db

@@ -2,13 +2,14 @@
 
 import sqlite3
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 
+import psycopg
 import pytest
 
 from strata_events import Inbox, Outbox, Received, StorageError, Worker, deliver
 from strata_events.testing import StubBroker
-from tests.support.connections import awaited
+from tests.support.connections import AsyncPsycopg, Django, Psycopg, awaited
 from tests.support.shop import DSN, Invoice, Notes, Order, orders
 
 DAY = 24 * 3600
@@ -227,3 +228,23 @@ def test_an_id_is_forgotten_after_30_days_unless_a_reply_is_unsent(kind, days, i
     handle(worker_for(kind, bill), *orders(1))
     left = set(kind.sql(f"SELECT message_id FROM inbox WHERE handled_at = {then}"))
     assert left == ({"owing", "theirs"} if is_forgotten else {"owing", "theirs", "done"})
+
+
+@pytest.mark.parametrize("make", [Psycopg, AsyncPsycopg])
+def test_the_error_by_which_psycopg_rolls_back_fails_the_message(make, url):
+    async def bill(order, db):
+        await insert(kind, db, 1)
+        raise psycopg.Rollback
+
+    kind = make(url)
+    _, [error] = handle(worker_for(kind, bill), *orders(1))
+    assert ("HandlerError" in error, "rolled back" in error, kind.effects()) == (True, True, [])
+
+
+def test_nothing_is_acknowledged_if_django_is_set_to_leave_the_commit_to_someone_else(url):
+    async def bill(order, db): ...
+
+    with closing(Django(url)) as kind:
+        kind.source.settings_dict["AUTOCOMMIT"] = False
+        with pytest.raises(StorageError, match="AUTOCOMMIT"):
+            handle(worker_for(kind, bill), *orders(1))

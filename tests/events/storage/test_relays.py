@@ -4,6 +4,7 @@ import asyncio
 import os
 import sqlite3
 import threading
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -16,6 +17,7 @@ from sqlalchemy.orm import Session, sessionmaker
 
 from strata_events import Inbox, Outbox, Publisher, StorageError, Worker, deliver
 from strata_events.cli import main
+from strata_events.storage.sqlalchemy import define_tables
 from strata_events.testing import StubBroker
 from tests.support.connections import Psycopg
 from tests.support.shop import DSN, Order, orders
@@ -147,6 +149,8 @@ def test_an_inbox_that_could_not_keep_its_promise_is_refused(shop, tmp_path):
         run(db, plain, concurrency=2)
     with pytest.raises(TypeError, match="block the event loop"):
         run(f"sqlite:///{tmp_path}/shop", asynchronous, concurrency=2)
+    with pytest.raises(TypeError, match="memory"):
+        run("sqlite:///:memory:", plain, concurrency=2)
 
 
 def test_a_handler_that_returns_after_its_time_limit_commits_nothing(shop):
@@ -222,3 +226,48 @@ def test_a_locked_sqlite_file_is_not_sent_from_since_nothing_could_be_marked(tmp
         Outbox(db).add(Order(number=2))
         assert "locked" in deliver(Outbox(f"sqlite:///{tmp_path}/shop"), DSN).problem
     assert numbers(stub) == []
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "options=-c%20search_path%3Dpublic",
+        "host=127.0.0.1:{0.port}&host=127.0.0.1:{0.port}",
+        "ssl=prefer&prepared_statement_cache_size=0",
+    ],
+)
+def test_a_relay_reaches_whatever_an_engines_url_does(shop, query):
+    name, url = f"r{uuid.uuid4().hex}", sa.make_url(shop.url)
+    shop.sql(f"CREATE ROLE {name} SUPERUSER LOGIN PASSWORD 'a b+c@%'")
+    query = query.format(url)
+    url = url.set(drivername="postgresql+asyncpg", username=name, password="a b+c@%")
+    url = url._replace(host=None, port=None) if "host" in query else url
+    assert deliver(Outbox(create_async_engine(url.update_query_string(query))), DSN) == (0, None)
+
+
+def test_a_url_may_have_the_options_of_sqlalchemys_drivers(shop, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "shop")) as db:
+        Outbox(db)
+    for url in (
+        f"{shop.url.replace(':', '+asyncpg:', 1)}?prepared_statement_cache_size=0&ssl=prefer",
+        f"sqlite:///{tmp_path}/shop?check_same_thread=false",
+    ):
+        assert deliver(Outbox(url), DSN) == (0, None)
+    with pytest.raises(psycopg.OperationalError, match="SSL"):
+        deliver(Outbox(f"{shop.url}?ssl=require"), DSN)
+
+
+def test_the_tables_go_where_they_are_looked_for_whatever_the_metadatas_schema(url):
+    define_tables(metadata := sa.MetaData(schema="shop"))
+    with psycopg.connect(url) as db:
+        db.execute("CREATE SCHEMA IF NOT EXISTS shop")
+    metadata.create_all(sa.create_engine(url.replace(":", "+psycopg:", 1), poolclass=sa.NullPool))
+    assert deliver(Outbox(url), DSN) == (0, None)
+
+
+def test_a_relay_prepares_no_statement_since_a_pooler_may_not_keep_it(shop):
+    outbox = Outbox(shop.url)
+    for _ in range(10):
+        outbox.counts()
+    with closing(outbox.connections), outbox.connections.borrow() as db:
+        assert db.execute("SELECT name FROM pg_prepared_statements", {}).rows == []
