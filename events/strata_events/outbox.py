@@ -68,7 +68,7 @@ class Outbox:
     def move(self, states: Iterable[State], to: State) -> int:
         """Give every message in one of these states a new state, and return how many there were."""
         query = f"UPDATE outbox SET state = :to, problem = NULL WHERE {self._among('state', 'TEXT')}"
-        return self._db.execute(query, {"to": to, "each": json.dumps(list(states))}).changed
+        return self._db.execute(query, {"to": to, "each": json.dumps(_checked(states))}).changed
 
     def replace(self, position: int, envelope: Envelope, state: State) -> None:
         self._db.execute(
@@ -91,10 +91,8 @@ class Outbox:
 
     def pages(self, *states: State) -> Iterator[list[Row]]:
         """The messages in these states, or all of them, oldest first. No lock is held between pages."""
-        if unknown := set(states) - set(STATES):
-            raise ValueError(f"An outbox has no state {unknown.pop()!r}.")
         # A partial index is used only when the state is written into the query.
-        wanted, after = " OR ".join(f"state = '{state}'" for state in states) or "1 = 1", 0
+        wanted, after = " OR ".join(f"state = '{state}'" for state in _checked(states)) or "1 = 1", 0
         while page := self._page(wanted, after):
             yield page
             after = page[-1].position
@@ -197,6 +195,14 @@ class Outbox:
     def _unlocked(self, condition: str) -> str:
         """Leaves out what another relay has taken, so that two never wait for each other."""
         return f"position IN (SELECT position FROM outbox WHERE {condition}{self._db.dialect.skip_locked})"
+
+
+def _checked(states: Iterable[State]) -> list[State]:
+    if isinstance(states, str):
+        raise TypeError(f"Give the states as a list, such as [{states!r}].")
+    if unknown := set(states := list(states)) - set(STATES):
+        raise ValueError(f"An outbox has no state {unknown.pop()!r}.")
+    return states
 
 
 def _columns(envelope: Envelope, state: State) -> dict[str, object]:

@@ -15,7 +15,7 @@ from strata_events.receiving.hooks import Hook
 from strata_events.receiving.inbox import Inbox
 from strata_events.receiving.outcomes import Loan, Outcome, Verdict
 from strata_events.receiving.replies import add_result, with_repeatable_ids
-from strata_events.receiving.retries import retry_or_fail
+from strata_events.receiving.retries import FINAL, retry_or_fail
 from strata_events.receiving.runners import Runner, exited
 from strata_events.sender import Sender
 from strata_events.signing import Signer
@@ -170,4 +170,4 @@ class Dispatcher:
     def _is_outage(self, error: Exception) -> bool:
         if isinstance(error, ExceptionGroup):
             return all(map(self._is_outage, error.exceptions))
-        return isinstance(error, (StorageError, *self.hold_on))
+        return isinstance(error, (StorageError, *self.hold_on)) and not isinstance(error, FINAL)

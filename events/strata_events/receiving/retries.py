@@ -17,16 +17,14 @@ ERROR = "x-strata-error"
 TRACEBACK = "x-strata-traceback"
 
 _ADDED = (ATTEMPTS, FAILURE_ID, FAILED_AT, ERROR, TRACEBACK, WAIT_PREFIX, *BROKER_HEADERS)
-_FINAL = (DecodingError, UnrecoverableError)
+FINAL = (DecodingError, UnrecoverableError)
 _LONGEST_ERROR, _LONGEST_TRACEBACK = 1000, 4000
 _MOST_RETURNS = 3
 
 
 def retry_or_fail(loan: Loan, error: Exception, topology: Topology) -> Outcome:
     """The outcome for a message that is at fault itself."""
-    has_retry = attempts_of(loan.envelope) < len(topology.retry_delays or ()) and not isinstance(
-        error, _FINAL
-    )
+    has_retry = attempts_of(loan.envelope) < len(topology.retry_delays or ()) and not isinstance(error, FINAL)
     return Outcome(Verdict.RETRY if has_retry else Verdict.FAIL, [loan], error)
 
 
@@ -43,7 +41,7 @@ def noted_as_failed(envelope: Envelope, error: Exception) -> Envelope:
         FAILED_AT: datetime.now(UTC).isoformat(timespec="microseconds"),
         ERROR: "".join(traceback.format_exception_only(error)).strip()[:_LONGEST_ERROR],
     }
-    if isinstance(error, _FINAL):
+    if isinstance(error, FINAL):
         report[ERROR] = str(error)[:_LONGEST_ERROR]
     else:
         report[TRACEBACK] = "".join(traceback.format_exception(error))[-_LONGEST_TRACEBACK:]

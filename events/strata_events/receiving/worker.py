@@ -83,7 +83,7 @@ class Worker:
         self._concurrency, self._prefetch, self._binding_keys = concurrency, prefetch, tuple(binding_keys)
         self._inbox, self._observer = inbox, Guarded(observer or Observer())
         self._handlers, self._hooks = Handlers(), list[Hook]()
-        self._is_stopping = False
+        self._is_running = self._is_stopping = False
 
     @overload
     def handler(self, function: _Function, *, timeout: float | None = None) -> _Function: ...
@@ -195,10 +195,15 @@ class Worker:
         return function
 
     async def _run(self, runner: Runner, until_empty: bool) -> None:
+        if self._is_running:
+            raise RuntimeError(
+                f"The worker {self.name} is already running. To do more at once, set concurrency."
+            )
         topology, failures = self.topology(), 0
         if self._inbox:
             self._inbox.check(self._handlers.all, self._concurrency, has_loop=isinstance(runner, LoopRunner))
         outages: tuple[type[Exception], ...] = (BrokerError, *self._hold_on)
+        self._is_running = True
         try:
             while not self._is_stopping:
                 session = self._consumer(topology, runner, until_empty)
@@ -214,7 +219,7 @@ class Worker:
                     failures = 1 if session.has_worked else failures + 1
                     await self._wait(runner, error, backoff(failures, longest=LONGEST_WAIT))
         finally:
-            self._is_stopping = False
+            self._is_running = self._is_stopping = False
             if self._inbox:
                 await self._inbox.close()
             runner.close()

@@ -9,7 +9,8 @@ import pytest
 from strata_events import Sender, Worker
 from strata_events.receiving.prefetch import Prefetch
 from strata_events.testing import StubBroker
-from tests.support.shop import DSN, Invoice, Order
+from tests.support.shop import DSN, Invoice, Order, running
+from tests.support.waiting import eventually
 
 
 def test_by_default_plain_handlers_run_in_order_in_the_callers_thread_with_no_loop(shop):
@@ -147,3 +148,14 @@ def test_a_broker_in_memory_needs_no_thread(shop, monkeypatch):
 
     monkeypatch.delattr(threading.Thread, "start")
     assert sorted(shop.run(shop.worker(handle, concurrency=2), 1, 2, 3)) == [1, 2, 3]
+
+
+def test_a_worker_that_is_running_is_not_started_again_and_still_stops(shop):
+    def handle(order: Order): ...
+
+    worker = shop.worker(handle)
+    with StubBroker(worker), running(worker):
+        eventually(lambda: shop.notes.connections)
+        with pytest.raises(RuntimeError, match="already running"):
+            worker.run(until_empty=True)
+    assert shop.run(worker, 1) == shop.errors == []

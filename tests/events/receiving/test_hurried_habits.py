@@ -48,6 +48,8 @@ HABITS = {
         "seconds",
     ),
     "a misspelt state": (lambda: list(Outbox(in_memory()).pages("failed")), ValueError, "failed"),
+    "a misspelt state to move": (lambda: Outbox(in_memory()).move(["hold"], "waiting"), ValueError, "hold"),
+    "one state as text": (lambda: Outbox(in_memory()).move("held", "waiting"), TypeError, "list"),
 }
 
 

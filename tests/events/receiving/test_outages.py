@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from strata_events import Worker
+from strata_events import UnrecoverableError, Worker
 from strata_events.testing import StubBroker
 from tests.support.shop import DSN, Invoice, Notes, Order, orders, running
 from tests.support.waiting import eventually
@@ -78,3 +78,12 @@ def test_an_outage_keeps_the_order_and_another_handlers_success_proves_nothing()
         with running(worker):
             eventually(lambda: len(seen) == 4)
     assert (seen, notes.delays) == (["invoice", 1, 2, 3], [])
+
+
+def test_a_message_that_can_never_be_handled_is_not_held_however_wide_hold_on_is(shop):
+    def handle(order: Order):
+        raise UnrecoverableError("no such customer")
+
+    [order] = orders(1)
+    shop.run(shop.worker(handle, hold_on=[Exception]), order._replace(body=b"{"), order)
+    assert ["JSON" in shop.errors[0], "customer" in shop.errors[1]] == [True, True]
