@@ -3,7 +3,8 @@
 # That needs Docker Engine 28 or later: before it, machines on the same switch could reach such ports.
 services:
   rabbitmq:
-    image: rabbitmq:4.2-management
+    # Before this version changes, the volume needs the step in docs/operating.md, under Upgrading.
+    image: rabbitmq:4.3-management
     # The node's name comes from this. If it changed, the queues in the volume would be ignored.
     hostname: rabbitmq
     restart: unless-stopped
@@ -45,6 +46,9 @@ services:
     depends_on:
       rabbitmq:
         condition: service_healthy
+      postgres:
+        condition: service_healthy
+        required: false # It runs only under its profile.
     environment:
       EVENT_TRANSPORT_DSN: amqp://guest:guest@rabbitmq:5672/%2f/game.events
       # Not STRATA_DATABASE_URL itself: one set for programs on the host would mean something else in here.
@@ -60,9 +64,7 @@ services:
     logging:
       driver: local
 
-  # To use it, put these two lines in .env:
-  #   COMPOSE_PROFILES=postgres
-  #   STRATA_COMPOSE_DATABASE_URL=postgresql://strata:strata@postgres/strata
+  # docs/growing.md says how to move the store here.
   postgres:
     profiles: [postgres]
     image: postgres:17

@@ -162,7 +162,7 @@ class Container(Broker):
         folder.chmod(0o755)
         self.configure("/strata", "0.0.0.0")
         self.container = (
-            DockerContainer("rabbitmq:4.2", hostname="rabbitmq")
+            DockerContainer("rabbitmq:4.3", hostname="rabbitmq")
             .with_volume_mapping(str(folder), "/strata")
             .with_env("RABBITMQ_CONFIG_FILE", "/strata/rabbitmq.conf")
         )
