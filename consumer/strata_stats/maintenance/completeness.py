@@ -39,7 +39,7 @@ class Completeness:
     def __init__(self) -> None:
         self.has_export = False
         self.has_unmarked_export = False
-        """Releases before these lines wrote times of arrival too, but nothing that shows where they end."""
+        """An export of 2.0.0 or earlier has neither line, and is known by its times of arrival."""
         self._announced: dict[str, Any] | None = None
         self._seen = Counter[Part]()
         self._gaps: list[str] = []

@@ -29,14 +29,8 @@ def erase(database: Database, player_id: str, game_id: str | None = None) -> Era
     if game_id and not authors.is_game_id(game_id):
         raise WhichGameError("That is not a gameId, which has at most 64 characters: check --game.")
     game_id = game_id or _only_game_of(database, player_id)
-
-    def is_theirs(letter: DeadLetter) -> bool:
-        if not authors.mentions(letter, player_id):
-            return False
-        return game_id is None or authors.author_of(letter).game_id in (None, game_id)
-
     player = Player(players.hash_id(player_id), game_id or EVERY_GAME)
-    return Erased(game_id, *_erase(database, {player}, is_theirs, player_id))
+    return Erased(game_id, *erase_all(database, {player}, player_id))
 
 
 def was_erased(database: Database, player_id: str, game_id: str | None) -> bool:
@@ -51,54 +45,43 @@ def erase_by_hash(database: Database, player: Player) -> int:
         player = links.main_of(connection, player)
         number = players.known_as(connection, [player.hash]).get(player)
         player_id = player_data.id_of(connection, number) if number else None
-    return (
-        erase(database, player_id, player.game_id).sessions
-        if player_id
-        else repeat_erasures(database, {player})
-    )
+    return erase_all(database, {player}, player_id)[0]
 
 
-def repeat_erasures(database: Database, erased: Collection[Player]) -> int:
-    """Erase here whoever was erased in another store, of whom only hashes are left."""
-    return _erase(database, erased, _written_by(erased))[0]
-
-
-def _erase(
-    database: Database,
-    erased: Collection[Player],
-    is_theirs: Callable[[DeadLetter], bool],
-    player_id: str | None = None,
+def erase_all(
+    database: Database, erased: Collection[Player], player_id: str | None = None
 ) -> tuple[int, int]:
+    """Returns the numbers of sessions and of dead letters. `player_id` is a lone player's id, if known."""
     # It is exclusive, so that no batch that has already passed the check commits behind us.
     with database.exclusive() as connection:
-        if joined := links.around(connection, erased):
-            erased = {*erased, *(player for link in joined for player in (link.player, link.main))}
-            main_ids = {link.main_id for link in joined}
-            player_id = main_ids.pop() if player_id and len(main_ids) == 1 else None
-        numbers = players.mark_erased(connection, erased)
-        removed = sessions.remove_players(connection, list(numbers.values()), player_id)
+        joined = links.around(connection, erased)
+        erased = {*erased, *(player for link in joined for player in (link.player, link.main))}
+        stored_under = joined[0].main_id if joined and player_id else player_id
+        removed = sessions.remove_players(connection, players.mark_erased(connection, erased), stored_under)
     # No more letters of theirs can arrive now, so the search for them need not hold up the consumer.
-    is_under_another_id = _written_by(erased if joined else ())
-    letters = dead_letters.read(database)
-    theirs = [number for number, letter in letters if is_theirs(letter) or is_under_another_id(letter)]
+    is_theirs = written_by(erased, player_id)
+    theirs = [number for number, letter in dead_letters.read(database) if is_theirs(letter)]
     dead_letters.remove(database, theirs)
     # The secret goes last, so that a player whose request failed half-way can make it again.
     with database.writing() as connection:
         hidden_names.show(connection, erased)
         names.remove(connection, erased)
-        links.remove(connection, joined)
+        links.remove(connection, erased)
         secrets.unbind(connection, erased)
     return removed, len(theirs)
 
 
-def _written_by(some: Collection[Player]) -> Callable[[DeadLetter], bool]:
-    erasures = Erasures(some)
+def written_by(some: Collection[Player], player_id: str | None) -> Callable[[DeadLetter], bool]:
+    """Tells whether a dead letter may be theirs. With an id in hand, it searches the bytes for that too."""
+    wanted = Erasures(some)
 
     def is_theirs(letter: DeadLetter) -> bool:
-        author = authors.author_of(letter)
-        return any(erasures.cover(hashed, author.game_id) for hashed in author.hashes)
+        hashes, game_id, _ = authors.author_of(letter)
+        if player_id and authors.mentions(letter, player_id):
+            hashes.add(players.hash_id(player_id))
+        return any(wanted.cover(hashed, game_id) for hashed in hashes)
 
-    return is_theirs if some else lambda _: False
+    return is_theirs
 
 
 def _only_game_of(database: Database, player_id: str) -> str | None:

@@ -72,7 +72,7 @@ class Import:
         try:
             content = self._reader.read(value, line, batch.now)
         except DecodingError as error:
-            # The stump of a line is no message, and would outlast the import of a whole copy.
+            # A line that was cut off is not kept as a dead letter, since a whole copy could not replace it.
             if value.problem and (self.completeness.is_inside_export or not value.text):
                 batch.results.append(LineResult(value.line, "unreadable", str(error)))
                 return

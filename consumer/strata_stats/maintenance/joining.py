@@ -12,7 +12,7 @@ from strata_stats.store.sessions import sessions
 def join(database: Database, wanted: Mapping[Link, str | None]) -> None:
     """Give all that each id has to its main one, unless they are one already or either is erased.
 
-    With each link goes the id itself, if more than its hash is known, which saves a search of every session.
+    Each link maps to the id that it leads from. Where only its hash is known, every session is searched.
     """
     with database.reading() as connection:  # Most requests repeat a link, and need not hold up the consumer.
         main_ids = links.main_ids(connection, [link.player for link in wanted])
@@ -34,8 +34,8 @@ def _join(connection: Exclusive, link: Link, player_id: str | None, hidden: set[
     if number := players.known_as(connection, [old.hash]).get(old):
         new_number = players.numbered(connection, [main])[main]
         sessions.hand_over(connection, number, player_id, new_number, link.main_id)
-        players.unnumber(connection, [number])
-    names.keep(connection, names.of_players(connection, [old]))
+        players.remove(connection, [old])
+    names.keep(connection, names.of_player(connection, old))
     names.remove(connection, [old])
     if old in hidden:
         hidden.add(main)
@@ -44,7 +44,7 @@ def _join(connection: Exclusive, link: Link, player_id: str | None, hidden: set[
 
 
 def _between_mains(connection: Connection, link: Link, player_id: str | None) -> tuple[Link, str | None]:
-    """Either id may lead to another already."""
+    """The same link, but between main ids, since either end may already have been joined to another."""
     main_ids, old = links.main_ids(connection, [link.player, link.main]), link.player
     if old in main_ids:
         old = Player(hash_id(player_id := main_ids[old]), old.game_id)

@@ -97,7 +97,7 @@ def type_of(line: dict[str, Any]) -> object:
 
 
 class LineReader:
-    """It reads the values of one file, in their order."""
+    """It serves one file, because the id that it gives an event depends on the equal ones before it."""
 
     def __init__(self, signer: Signer | None) -> None:
         self._signer = signer

@@ -90,7 +90,7 @@ class Erasure(Record):
     @classmethod
     def restore(cls, database: Database, some: Sequence[Self]) -> None:
         erased = {Player(each.player_hash, each.game_id or EVERY_GAME) for each in some}
-        erasure.repeat_erasures(database, erased)
+        erasure.erase_all(database, erased)
 
 
 class HiddenName(PlayerRecord):

@@ -1,4 +1,4 @@
-"""Looking rows up from an event loop. Handing the query to a thread would cost more than running it."""
+"""Looking rows up by their key from an event loop, with no thread."""
 
 import asyncio
 import json
@@ -33,7 +33,7 @@ class SqliteAsyncReader:
         try:
             if not self._connection:
                 self._connection = sqlite3.connect(self._uri, timeout=0, check_same_thread=False, uri=True)
-            # As one value, because at each row the driver lets another thread take the interpreter.
+            # The rows come as one JSON value, because the driver gives up the GIL for each row it fetches.
             query = (
                 f"SELECT json_group_array(json_array({', '.join(table.c.keys())})) FROM {table.name} "
                 f"WHERE {table.c[0].name} IN (SELECT value FROM json_each(?))"

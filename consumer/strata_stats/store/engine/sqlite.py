@@ -58,7 +58,7 @@ class Sqlite:
 
     def begin_reading(self, connection: Connection) -> None:
         connection.exec_driver_sql("PRAGMA query_only = ON")
-        connection.exec_driver_sql("PRAGMA cache_size = -1000")  # Few pages are read twice.
+        connection.exec_driver_sql("PRAGMA cache_size = -1000")  # A reader seldom needs a page twice.
         connection.exec_driver_sql("BEGIN")
 
     @contextmanager

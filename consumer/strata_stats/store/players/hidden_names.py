@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, select
 
 from strata_stats.store import tables
 from strata_stats.store.engine.dialects import among, upsert
@@ -22,11 +22,7 @@ def hide(connection: Connection, some: Collection[Player]) -> None:
 
 
 def show(connection: Connection, some: Collection[Player]) -> None:
-    """A player of `EVERY_GAME` stands for all who have that id."""
-    covered = players.Erasures(some)
-    for hashed, game in everyone(connection):
-        if covered.cover(hashed, game):
-            connection.execute(delete(hidden_names).where(_column.hash == hashed, _column.game_id == game))
+    players.remove(connection, some, hidden_names)
 
 
 def everyone(connection: Connection) -> list[Player]:

@@ -6,9 +6,10 @@ Each such id leads straight to the player's main id, under which all their sessi
 from collections.abc import Collection
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, delete, select, true, update
+from sqlalchemy import ColumnElement, Connection, select, true, update
 
 from strata_stats.store.engine.dialects import among
+from strata_stats.store.players import players
 from strata_stats.store.players.players import Erasures, Player, hash_id
 from strata_stats.store.tables import player_links
 
@@ -67,9 +68,8 @@ def add(connection: Connection, link: Link) -> None:
     connection.execute(player_links.insert().values(hash=hashed, game_id=game_id, **target))
 
 
-def remove(connection: Connection, some: Collection[Link]) -> None:
-    for (hashed, game_id), _ in some:
-        connection.execute(delete(player_links).where(_column.hash == hashed, _column.game_id == game_id))
+def remove(connection: Connection, some: Collection[Player]) -> None:
+    players.remove(connection, some, player_links)
 
 
 def _where(connection: Connection, condition: ColumnElement[bool]) -> list[Link]:

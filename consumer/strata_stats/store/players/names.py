@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, delete, select, true
+from sqlalchemy import ColumnElement, Connection, select, true
 
 from strata_stats.store import tables
 from strata_stats.store.engine.dialects import among, upsert
 from strata_stats.store.players import links, players
-from strata_stats.store.players.players import Erasures, Player
+from strata_stats.store.players.players import Player
 from strata_stats.store.tables import player_names
 
 _column, _player = player_names.c, tables.players.c
@@ -46,11 +46,8 @@ def of_numbers(connection: Connection, numbers: Collection[int]) -> dict[int, st
     return {row.number: row.nickname for row in rows}
 
 
-def of_players(connection: Connection, some: Collection[Player]) -> list[Name]:
-    """A player of `EVERY_GAME` stands for all who have that id."""
-    covered = Erasures(some)
-    found = _where(connection, among(connection, _column.hash, {player.hash for player in some}))
-    return [name for name in found if covered.cover(*name.player)]
+def of_player(connection: Connection, player: Player) -> list[Name]:
+    return _where(connection, (_column.hash == player.hash) & (_column.game_id == player.game_id))
 
 
 def everyone(connection: Connection) -> list[Name]:
@@ -67,8 +64,7 @@ def outlived(connection: Connection, before_ms: int) -> list[Player]:
 
 
 def remove(connection: Connection, some: Collection[Player]) -> None:
-    for (hashed, game_id), _, _ in of_players(connection, some):
-        connection.execute(delete(player_names).where(_column.hash == hashed, _column.game_id == game_id))
+    players.remove(connection, some, player_names)
 
 
 def _where(connection: Connection, condition: ColumnElement[bool]) -> list[Name]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, Table, bindparam, delete, select
 
 from strata_stats.store.engine.dialects import among, upsert
 from strata_stats.store.tables import erased_players, players
@@ -32,7 +32,7 @@ def known_as(connection: Connection, hashes: Collection[str]) -> dict[Player, in
 
 
 def numbered(connection: Connection, wanted: Collection[Player]) -> dict[Player, int]:
-    """Their numbers, with new ones given out. Small numbers are what keeps the summaries small."""
+    """Their numbers, with new ones given out. The summaries hold these numbers in place of ids."""
     numbers = known_as(connection, {player.hash for player in wanted}) if wanted else {}
     # In one order, so that two consumers wait for each other and do not deadlock.
     if new := sorted({player for player in wanted if player not in numbers}):
@@ -41,20 +41,20 @@ def numbered(connection: Connection, wanted: Collection[Player]) -> dict[Player,
     return numbers
 
 
-def mark_erased(connection: Connection, erased: Collection[Player]) -> dict[Player, int]:
-    """Returns the players whom that reaches, with the numbers that they had."""
+def mark_erased(connection: Connection, erased: Collection[Player]) -> list[int]:
+    """Returns the numbers of the players whom that reaches, which are then no longer theirs."""
     connection.execute(upsert(connection, erased_players).on_conflict_do_nothing(), _as_rows(erased))
-    reached = {
-        player: number
-        for player, number in known_as(connection, [player.hash for player in erased]).items()
-        if player in erased or Player(player.hash, EVERY_GAME) in erased
-    }
-    unnumber(connection, list(reached.values()))
-    return reached
+    known, erasures = known_as(connection, [player.hash for player in erased]), Erasures(erased)
+    remove(connection, erased)
+    return [number for player, number in known.items() if erasures.cover(*player)]
 
 
-def unnumber(connection: Connection, numbers: Collection[int]) -> None:
-    connection.execute(delete(players).where(among(connection, players.c.number, numbers)))
+def remove(connection: Connection, some: Collection[Player], table: Table = players) -> None:
+    """Delete their rows from a table. A player of `EVERY_GAME` stands for all who have that id."""
+    game_id = bindparam("game_id", type_=table.c.game_id.type)
+    is_theirs = table.c.hash == bindparam("hash"), (table.c.game_id == game_id) | (game_id == EVERY_GAME)
+    if some:
+        connection.execute(delete(table).where(*is_theirs), _as_rows(some))
 
 
 def any_erased(connection: Connection) -> bool:
@@ -87,4 +87,4 @@ def all_erased(connection: Connection) -> list[Player]:
 
 
 def _as_rows(some: Iterable[Player]) -> list[dict[str, str]]:
-    return [{"hash": hashed, "game_id": game_id} for hashed, game_id in some]
+    return [player._asdict() for player in some]

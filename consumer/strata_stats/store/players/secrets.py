@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, select
 
 from strata_stats.store import tables
 from strata_stats.store.engine.async_reader import AsyncReader
@@ -53,17 +53,12 @@ def bind(connection: Connection, wanted: Mapping[str, Player]) -> None:
 
 
 def unbind(connection: Connection, some: Collection[Player]) -> None:
-    """A player of `EVERY_GAME` stands for all who have that id."""
-    covered = players.Erasures(some)
-    query = select(_column.secret_hash, _column.hash, _column.game_id)
-    rows = connection.execute(query.where(among(connection, _column.hash, _hashes(some)))).all()
-    theirs = [secret_hash for secret_hash, hashed, game in rows if covered.cover(hashed, game)]
-    connection.execute(delete(secrets).where(among(connection, _column.secret_hash, theirs)))
+    players.remove(connection, some, secrets)
 
 
 def page_after(connection: Connection, after: str, limit: int) -> dict[str, Player]:
-    query = select(_column.secret_hash, _column.hash, _column.game_id).where(_column.secret_hash > after)
-    return _by_secret(connection.execute(query.order_by(_column.secret_hash).limit(limit)))
+    query = select(secrets).where(_column.secret_hash > after).order_by(_column.secret_hash).limit(limit)
+    return _by_secret(connection.execute(query))
 
 
 def _by_secret(rows: Iterable[Sequence[str]]) -> dict[str, Player]:
