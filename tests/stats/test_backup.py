@@ -201,6 +201,16 @@ def test_moderating_leaves_no_nickname_in_the_files(database, stats, tmp_path, c
     assert [file.name for file in tmp_path.glob("store*") if b"Rude Name" in file.read_bytes()] == []
 
 
+@sqlite_only
+def test_an_incomplete_export_still_overwrites_whom_it_erases(database, stats, restored, tmp_path):
+    stats.store(envelope(), **restored)
+    stats("erase", "id-of-Leaving", **restored)
+    take(database, daily_win(DAY, "Leaving"), at=NOON)
+    cut = "".join(stats("export", **restored).stdout.splitlines(keepends=True)[:-1])
+    stats("import", "-", stdin=cut, status=1)
+    assert [file.name for file in tmp_path.glob("store*") if b"Leaving" in file.read_bytes()] == []
+
+
 def test_a_session_that_only_an_earlier_release_accepted_is_restored(stats):
     rounded = envelope(seed=2.0**60)
     assert stats.store(rounded, at=NOON).startswith("1 stored")

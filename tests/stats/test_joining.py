@@ -1,5 +1,6 @@
 """Joined ids count as one player in every figure, and stay joined through pruning, backups and erasure."""
 
+import json
 import random
 from contextlib import closing
 from datetime import UTC, date, datetime, timedelta
@@ -15,7 +16,7 @@ from strata_stats.store.engine.database import Database
 from strata_stats.store.players import names
 from strata_stats.store.players.links import Link
 from strata_stats.store.players.players import Player, hash_id
-from tests.support.messages import LATER, daily_win, take
+from tests.support.messages import LATER, daily_win, envelope, take
 
 DAY = date(2027, 1, 1)
 NOON = datetime(2027, 1, 1, 12, tzinfo=UTC)
@@ -99,6 +100,25 @@ def test_an_erasure_leaves_no_id_name_or_dead_letter_under_either_id(database, s
     assert "sessions: 1; dead letters: 2" in stats("erase", "id-of-main").stdout
     rename(database, "old", "Ada"), link(database, "new", "main")
     assert [word for word in ("id-of", "Ada") if word in stats("export").stdout] == []
+
+
+@pytest.mark.parametrize("given", ["id-of-old", "id-of-main"])
+def test_a_players_export_has_the_dead_letters_of_all_their_ids(database, stats, given):
+    take(database, *(daily_win(DAY, name, stage=0) for name in ("old", "main", "stranger")))
+    link(database, "old", "main")
+    letters = [
+        line for line in stats("export", "--player", given).stdout.splitlines() if '"deadLetter"' in line
+    ]
+    assert [json.loads(line)["body"]["playerId"] for line in letters] == ["id-of-old", "id-of-main"]
+
+
+def test_a_player_who_has_only_set_a_name_can_have_it_and_is_erased_in_their_game(database, stats):
+    rename(database, "new", "Ada")
+    assert "Ada" in stats("export", "--player", "id-of-new").stdout
+    stats("export", "--player", "id-of-new", "--game", "another", status=1)
+    stats("erase", "id-of-new")
+    assert "Ada" not in stats("export").stdout
+    assert take(database, daily_win(DAY, "new"), envelope(playerId="id-of-new")) == ["erased", "stored"]
 
 
 def test_a_name_is_pruned_with_its_players_last_session(database, stats):

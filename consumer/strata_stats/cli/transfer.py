@@ -67,13 +67,13 @@ def import_(service: Service, file: IO[bytes]) -> None:
         tell(f"Also restored {_listed(job.records)}.")
     if job.completeness.has_unmarked_export and not job.completeness.has_export:
         tell("This looks like an export of 2.0.0 or earlier, which does not say whether it is complete.")
+    if job.records[Erasure]:
+        overwrite_old_copies(database)
     if gaps := job.completeness.gaps():
         raise StatsError(
             f"The export is incomplete: {'; '.join(gaps)}. What it holds was imported. "
             "Importing a complete export will add the rest."
         )
-    if job.records[Erasure]:
-        overwrite_old_copies(database)
     sys.exit(1 if problems else 0)
 
 

@@ -18,16 +18,17 @@ from typing import IO, NamedTuple, TypeVar
 from strata_events import Signer
 from strata_events.contract import SessionCompleted
 from strata_stats import times
-from strata_stats.errors import StatsError, StoreError, WhichGameError
-from strata_stats.ingest.authors import author_of, mentions
+from strata_stats.errors import StatsError, StoreError
 from strata_stats.maintenance import completeness, lines
 from strata_stats.maintenance.completeness import Part
+from strata_stats.maintenance.people import only_game_of, written_by
 from strata_stats.maintenance.records import KINDS, PlayerRecord, Pruned
 from strata_stats.plain_text import spreadsheet_cell
 from strata_stats.store import dead_letters
+from strata_stats.store.dead_letters import DeadLetter
 from strata_stats.store.engine.database import Connection, Database
 from strata_stats.store.players import links, players
-from strata_stats.store.players.players import Player
+from strata_stats.store.players.players import EVERY_GAME, Player, hash_id
 from strata_stats.store.queries import player_data
 from strata_stats.store.rows import Session
 from strata_stats.store.sessions import pruned, sessions
@@ -41,9 +42,11 @@ _EVENT_COLUMNS = tuple(str(field.alias) for field in SessionCompleted.model_fiel
 
 class Person(NamedTuple):
     player_id: str
+    """Their main id, if they have joined several."""
     player: Player
     number: int | None
     """None if the store has no session of theirs."""
+    wrote: Callable[[DeadLetter], bool]
 
 
 def export_lines(
@@ -82,23 +85,19 @@ def export_csv(database: Database, out: IO[str], person: Person | None = None) -
 
 def find_person(database: Database, player_id: str, game_id: str | None) -> Person:
     """Raises `StatsError` if nothing has that id, or if several games' players do and none is named."""
+    given = Player(hash_id(player_id), game_id or only_game_of(database, player_id) or EVERY_GAME)
     with database.reading() as connection:
-        given = Player(players.hash_id(player_id), game_id or players.EVERY_GAME)
-        if len(main_ids := {link.main_id for link in links.around(connection, [given])}) == 1:
-            [player_id] = main_ids
-        hashed = players.hash_id(player_id)
-        numbers = players.known_as(connection, [hashed])
-    theirs = (letter for _, letter in dead_letters.read(database) if mentions(letter, player_id))
-    games = {player.game_id for player in numbers} | {author_of(letter).game_id for letter in theirs}
-    named = {game for game in games if game and game_id in (None, game)}
-    if not named and None not in games:
+        joined = links.around(connection, [given])
+        main_id = joined[0].main_id if joined else player_id
+        main = Player(hash_id(main_id), given.game_id)
+        number = players.known_as(connection, [main.hash]).get(main)
+        is_known = given.game_id in players.games_of(connection, given.hash)
+    wrote = written_by({given, *links.ends_of(joined)}, player_id)
+    if not (is_known or any(wrote(letter) for _, letter in dead_letters.read(database))):
         raise StatsError(
             f"Nothing in {database.name} has that id. Give the playerId, in its own case, not the nickname."
         )
-    if len(named) > 1:  # They may be different people, and neither may be given the other's data.
-        raise WhichGameError(f"{len(named):,} games have a player with that id: say which with --game.")
-    player = Player(hashed, named.pop() if named else game_id or players.EVERY_GAME)
-    return Person(player_id, player, numbers.get(player))
+    return Person(main_id, main, number, wrote)
 
 
 def _parts(
@@ -108,13 +107,9 @@ def _parts(
     letters = _paged(connection, dead_letters.page_after, dead_letters.PAGE)
     left: Iterable[Pruned] = starmap(Pruned.of, _paged(connection, pruned.page_after))
     if person:
-        player_id, player, number = person
+        _, player, number, wrote = person
         records = (each for each in records if isinstance(each, PlayerRecord) and each.player == player)
-        letters = (
-            each
-            for each in letters
-            if mentions(each, player_id) and author_of(each).game_id in (None, player.game_id)
-        )
+        letters = filter(wrote, letters)
         theirs = _paged(connection, partial(player_data.pruned_after, number=number)) if number else ()
         left = (Pruned.of(each, player) for each in theirs)
     yield "otherRecords", (lines.record_line(each, signer) for each in records)

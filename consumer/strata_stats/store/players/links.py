@@ -55,6 +55,10 @@ def around(connection: Connection, some: Collection[Player]) -> list[Link]:
     return [link for link in theirs if link.main in reached]
 
 
+def ends_of(some: Collection[Link]) -> set[Player]:
+    return {player for link in some for player in (link.player, link.main)}
+
+
 def everyone(connection: Connection) -> list[Link]:
     return _where(connection, true())
 

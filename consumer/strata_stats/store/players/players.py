@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Table, bindparam, delete, select
+from sqlalchemy import Connection, Table, bindparam, delete, select, union
 
 from strata_stats.store.engine.dialects import among, upsert
-from strata_stats.store.tables import erased_players, players
+from strata_stats.store.tables import erased_players, player_links, player_names, players, secrets
 
 EVERY_GAME = ""
 """The game of an erasure that holds in all of them. No real game has an empty id."""
@@ -29,6 +29,20 @@ def known_as(connection: Connection, hashes: Collection[str]) -> dict[Player, in
     query = select(column.hash, column.game_id, column.number).where(among(connection, column.hash, hashes))
     rows = connection.execute(query).all()
     return {Player(hashed, game): number for hashed, game, number in rows}
+
+
+def games_of(connection: Connection, hashed: str) -> set[str]:
+    """The games in which that id has a session, a secret, a nickname or a link."""
+    hashes = (
+        players.c.hash,
+        secrets.c.hash,
+        player_names.c.hash,
+        player_links.c.hash,
+        player_links.c.main_hash,
+    )
+    return set(
+        connection.scalars(union(*(select(each.table.c.game_id).where(each == hashed) for each in hashes)))
+    )
 
 
 def numbered(connection: Connection, wanted: Collection[Player]) -> dict[Player, int]:
