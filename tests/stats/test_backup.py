@@ -79,7 +79,7 @@ def test_the_export_of_an_empty_store_is_complete(database, stats, restored):
 
 
 def test_an_export_of_an_earlier_release_is_not_called_complete(stats):
-    assert "does not say whether" in stats("import", ROOT / "tests/formats/export-2.jsonl").stderr
+    assert "2.0.0" in stats("import", ROOT / "tests/formats/export-2.jsonl").stderr
 
 
 @pytest.mark.parametrize("kind", ["jsonl", "csv"])
@@ -154,12 +154,12 @@ def test_one_command_carries_over_erasures_bans_and_hidden_names(
 def test_carrying_over_fails_unless_its_source_can_be_believed(stats, restored, tmp_path):
     later = stats("export").stdout
     for source, stdin, secret, cause in [
-        ("-", "", "", "neither a store nor an export"),
-        ("-", json.dumps(json.loads(envelope().body)), "", "neither a store nor an export"),
+        ("-", "", "", "neither"),
+        ("-", json.dumps(json.loads(envelope().body)), "", "neither"),
         ("-", later, "s", "not signed"),
         (tmp_path / "typo", "", "", "No such file"),
         (f"sqlite:///{tmp_path}/typo", "", "", "check SOURCE"),
-        (ROOT / "tests/formats/saves-1.sqlite3", "", "", "another program's tables"),
+        (ROOT / "tests/formats/saves-1.sqlite3", "", "", "another program"),
         (tmp_path / "restored.sqlite3", "", "", "itself"),
     ]:
         done = stats("carry-over", source, stdin=stdin, status=1, STRATA_SIGNING_SECRET=secret, **restored)

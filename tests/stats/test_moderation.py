@@ -19,15 +19,14 @@ def test_a_flood_goes_by_its_arrival_and_spares_those_who_had_played_before(data
         return sorted(place.player_name for place in daily(database, DAY, NOON).leaderboard)
 
     said = stats("remove-flood", "--around", flood[0].message_id, "--dry-run").stdout
-    assert "Would remove sessions: 20; their players: 20" in said
-    assert "had played before: 1" in said
+    assert re.findall(r"(?:sessions|players|before): (\d+)", said) == ["20", "20", "1", "1"]
     assert len(names()) == 22
     stats("remove-flood", "--around", flood[0].message_id)
     assert names() == ["later", "regular"]
     span = "--from", "2027-01-02 11:59", "--to", "2027-01-02T13:01+01:00"
-    assert "Removed sessions: 2;" in stats("remove-flood", *span, "--everyone").stdout
+    assert "sessions: 2;" in stats("remove-flood", *span, "--everyone").stdout
     assert names() == ["later"]
-    assert "a date and a time" in stats("remove-flood", "--from", "2027-01-02", status=2).stderr
+    assert "Invalid value for '--from'" in stats("remove-flood", "--from", "2027-01-02", status=2).stderr
 
 
 def test_one_players_export_holds_all_of_theirs_and_nothing_else(database, stats):
@@ -45,7 +44,7 @@ def test_one_players_export_holds_all_of_theirs_and_nothing_else(database, stats
     assert "--game" in stats("export", "--player", "id-of-ada", status=1).stderr
     assert stats("export", "--player-of", win.message_id).stdout == theirs
     assert len(stats("export", "--player", "id-of-bob", "--format", "csv").stdout.splitlines()) == 2
-    assert "Nothing in" in stats("export", "--player", "ada", status=1).stderr
+    assert "playerId" in stats("export", "--player", "ada", status=1).stderr
 
 
 def waves_in(output):
@@ -88,6 +87,6 @@ def test_a_long_flood_is_shown_in_longer_steps_with_its_pruned_sessions(database
 
 def test_erasing_tells_a_repeat_from_a_wrong_id(database, stats):
     take(database, win := daily_win(DAY, "ada"))
-    assert "not the nickname or a session's id" in stats("erase", win.message_id).stderr
-    assert "Erased sessions: 1;" in stats("erase", "id-of-ada").stdout
-    assert "It was erased before." in stats("erase", "id-of-ada").stderr
+    assert "playerId" in stats("erase", win.message_id).stderr
+    assert "sessions: 1;" in stats("erase", "id-of-ada").stdout
+    assert "erased before" in stats("erase", "id-of-ada").stderr

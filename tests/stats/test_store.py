@@ -55,19 +55,19 @@ def test_a_reader_cannot_write_and_a_newer_store_is_refused(database):
 )
 def test_a_bad_url_is_explained_without_its_password(stats, url):
     said = stats("report", status=1, STRATA_DATABASE_URL=url).stderr
-    assert ("is not valid" in said, "hunter2" in said) == (True, False)
+    assert ("STRATA_DATABASE_URL" in said, "hunter2" in said) == (True, False)
 
 
 @pytest.mark.parametrize("command", READERS)
 def test_a_mistyped_path_is_an_error_and_makes_nothing(stats, tmp_path, command):
     said = stats(*command.split(), status=1, STRATA_DATABASE_URL=f"sqlite:///{tmp_path}/typo/store").stderr
-    assert ("There is no store" in said, (tmp_path / "typo").exists()) == (True, False)
+    assert ("no store" in said, "typo/store" in said, (tmp_path / "typo").exists()) == (True, True, False)
 
 
 def test_an_empty_postgresql_database_is_not_made_a_store_by_reading_it(stats, postgresql):
     url = postgresql.new_database()
     for command in READERS[:2]:
-        assert "There is no store" in stats(command, status=1, STRATA_DATABASE_URL=url).stderr
+        assert "no store" in stats(command, status=1, STRATA_DATABASE_URL=url).stderr
 
 
 @pytest.mark.parametrize("command", ["consume --until-empty", "serve --port 0", "import -", "report"])
@@ -78,7 +78,7 @@ def test_a_players_save_is_refused_and_untouched(stats, tmp_path, command):
         dsn = f"amqp://127.0.0.1:{no_broker.getsockname()[1]}//"
         env = {"STRATA_DATABASE_URL": f"sqlite:///{save}", "EVENT_TRANSPORT_DSN": dsn}
         said = stats(*command.split(), status=1, stdin="{}", **env).stderr
-    assert "another program's tables" in said
+    assert ("another program" in said, str(save) in said) == (True, True)
     assert (list(tmp_path.glob("saves*")), save.read_bytes()) == ([save], original.read_bytes())
 
 

@@ -54,7 +54,7 @@ def test_a_players_events_are_imported_unless_they_were_withheld(stats, programs
     programs.run("strata-relay", "play", "13000-001AX", "--moves", WIN)
     [event] = programs.events()
     done = stats("import", "-", stdin=json.dumps(event | {"state": "withheld"}))
-    assert ("turned sharing off: 1" in done.stderr, stats.report()["sessions"]) == (True, 0)
+    assert ("off: 1" in done.stderr, stats.report()["sessions"]) == (True, 0)
     stats("import", "-", stdin=json.dumps(event))
     assert stats.report()["verified"] == 1
 

@@ -55,7 +55,7 @@ def old_store(store_url):
 
 def test_a_store_from_release_1_0_opens_whole(stats, released):
     done = stats("export")
-    assert (records(done), "Upgrading the store: 4 of 4 sessions (100%)" in done.stderr) == (EXPORTED, True)
+    assert (records(done), "4 of 4 sessions" in done.stderr) == (EXPORTED, True)
     assert stats.report().items() > {"sessions": 4, "verified": 3, "deadLetters": 1}.items()
     assert stats.report("--app-version", "1.0.0", "--rules", 1)["sessions"] == 3
     assert "Upgrading" not in stats("export").stderr

@@ -62,7 +62,7 @@ def import_(service: Service, file: IO[bytes]) -> None:
     if statuses.keys() == {"unreadable"} and not job.completeness.has_export:
         tell("The file holds no events. It must be JSON Lines or a JSON array, not CSV.")
     if statuses["withheld"]:
-        tell(f"Left out, because their player had turned sharing off: {statuses['withheld']:,}.")
+        tell(f"Left out, because their player had turned sending off: {statuses['withheld']:,}.")
     if job.records:
         tell(f"Also restored {_listed(job.records)}.")
     if job.completeness.has_unmarked_export and not job.completeness.has_export:
