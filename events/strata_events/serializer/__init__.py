@@ -89,7 +89,7 @@ def decode_by_type(envelope: Envelope, models: Mapping[str, type[M]], signer: Si
     _check_ids(message_id, correlation_id, causation_id)
     message = decode_body(envelope.body, model)
     # A class that was not written for this message may spell an optional property in its own way.
-    if is_symfonys and (found := next(misnamed(message, read_json(envelope.body)), None)):
+    if is_symfonys and (found := misnamed(message, read_json(envelope.body))):
         raise name_error(*found)
     return Received(message, envelope.body, message_id, correlation_id, causation_id, envelope.headers)
 

@@ -1,11 +1,13 @@
 """Finds the field that a message would lose, or that would change, on its way."""
 
-from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 from pydantic import BaseModel, Secret, SecretBytes, SecretStr
+
+_COLLECTIONS = list, tuple, dict
 
 
 def first_change(sent: Any, arrived: Any, path: str = "") -> str | None:
@@ -32,24 +34,39 @@ def first_change(sent: Any, arrived: Any, path: str = "") -> str | None:
     )
 
 
-def misnamed(value: Any, document: Any, path: str = "") -> Iterator[tuple[str, str]]:
-    """Each field that the document lacks but has in another spelling, as its path and that spelling."""
-    if isinstance(value, BaseModel) and isinstance(document, dict):
-        names = {field.serialization_alias or name: name for name, field in type(value).model_fields.items()}
-        strangers = {loosely(key): key for key in document.keys() - names.keys()}
-        for key, name in names.items():
-            if name not in value.model_fields_set and loosely(key) in strangers:
-                yield path + name, strangers[loosely(key)]
-            elif isinstance(document.get(key), dict | list):
-                yield from misnamed(getattr(value, name), document[key], f"{path}{name}.")
-    elif isinstance(value, dict | list | tuple) and isinstance(document, dict | list):
+def misnamed(value: Any, document: Any) -> tuple[str, str] | None:
+    """The first field that the document lacks but has in another spelling, as its path and that spelling."""
+    kind: type = type(value)
+    if isinstance(value, _COLLECTIONS):
         for (key, item), part in zip(_parts(value).items(), _parts(document).values(), strict=False):
-            yield from misnamed(item, part, f"{path}{key}.")
+            if type(part) in _COLLECTIONS and (found := misnamed(item, part)):
+                return f"{key}.{found[0]}", found[1]
+    elif type(document) is dict and (fields := _fields_of(kind)):
+        for key, part in document.items():
+            if key not in fields:
+                name = _loose_fields_of(kind).get(loosely(key))
+                if name and name not in value.model_fields_set:
+                    return name, key
+            elif type(part) in _COLLECTIONS and (found := misnamed(getattr(value, fields[key]), part)):
+                return f"{fields[key]}.{found[0]}", found[1]
+    return None
 
 
 def loosely(name: str) -> str:
     """What `customerID`, `customerId` and `customer_id` have in common."""
     return name.replace("_", "").replace("-", "").casefold()
+
+
+@cache
+def _fields_of(kind: type) -> dict[str, str]:
+    """A model's fields, by their names on the wire."""
+    declared = kind.model_fields if issubclass(kind, BaseModel) else {}
+    return {field.serialization_alias or name: name for name, field in declared.items()}
+
+
+@cache
+def _loose_fields_of(kind: type) -> dict[str, str]:
+    return {loosely(key): name for key, name in _fields_of(kind).items()}
 
 
 def _parts(value: Any) -> dict[Any, Any]:
