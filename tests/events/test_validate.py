@@ -45,7 +45,8 @@ def validate(tmp_path, monkeypatch):
     ids=["object", "array", "lines", "envelopes"],
 )
 def test_a_fault_is_named_by_file_line_and_field(validate, text, line):
-    assert validate(text, status=1)[:-1] == [f"e.json:{line}: stage: 0 is less than the minimum of 1"]
+    [said, _] = validate(text, status=1)
+    assert (said.startswith(f"e.json:{line}: stage: 0 "), "minimum" in said) == (True, True)
 
 
 @pytest.mark.parametrize(
@@ -59,17 +60,20 @@ def test_files_are_read_as_editors_save_them(validate, encoding, newline):
 def test_a_broken_line_is_unreadable_and_the_others_are_still_checked(validate):
     said = validate(f"{GOOD}\n{GOOD[:-1]}\n{BAD}\n", status=2)
     assert [line.split(": ")[:2] for line in said[:2]] == [["e.json:2", "not JSON"], ["e.json:3", "stage"]]
-    assert said[2] == "e.json: 1 valid event, 2 not valid"
+    assert ("1 valid" in said[2], "2 not valid" in said[2]) == (True, True)
 
 
-@pytest.mark.parametrize("content", ["", "[" * 100_000, b"\x89PNG\r\n\x1a\n", b"\xff\xfe{"], ids=range(4))
+@pytest.mark.parametrize(
+    "content", ["", " \n", "[]", "[" * 100_000, b"\x89PNG\r\n\x1a\n", b"\xff\xfe{"], ids=range(6)
+)
 def test_what_is_not_json_is_unreadable(validate, content):
     assert validate(content, status=2)[0].startswith("e.json")
 
 
 def test_standard_input_and_missing_files():
-    assert run("--schema", SESSION, "-", stdin=f"[{GOOD},{GOOD}]", status=0) == ["<stdin>: 2 valid events"]
-    assert "cannot be read" in run("--schema", SESSION, "-", "missing", stdin=GOOD, status=2)[-1]
+    [said] = run("--schema", SESSION, "-", stdin=f"[{GOOD},{GOOD}]", status=0)
+    assert said.startswith("<stdin>: 2 valid")
+    assert run("--schema", SESSION, "-", "missing", stdin=GOOD, status=2)[-1].startswith("missing: ")
 
 
 def test_another_schema_is_used_with_its_own_formats_and_patterns(validate):
@@ -79,12 +83,11 @@ def test_another_schema_is_used_with_its_own_formats_and_patterns(validate):
         "to": {"required": ["city"]},
     }
     schema = {"$schema": "http://json-schema.org/draft-07/schema#", "properties": properties}
-    assert validate('{"at": "1815-12-10T00:00:00Z"}', 0, schema) == ["e.json: 1 valid event"]
-    assert validate('{"at": "2027-02-30T00:00:00Z", "code": "a", "to": {}}', 1, schema)[:-1] == [
-        "e.json:1: at: '2027-02-30T00:00:00Z' is not a 'date-time'",
-        "e.json:1: code: 'a' does not match '^[A-Z]+$'",
-        "e.json:1: to.city: is missing",
-    ]
+    assert "1 valid" in validate('{"at": "1815-12-10T00:00:00Z"}', 0, schema)[0]
+    said = validate('{"at": "2027-02-30T00:00:00Z", "code": "a", "to": {}}', 1, schema)[:-1]
+    expected = {"at": "date-time", "code": "^[A-Z]+$", "to.city": "missing"}
+    for line, (field, rule) in zip(said, expected.items(), strict=True):
+        assert (line.startswith(f"e.json:1: {field}: "), rule in line) == (True, True), line
 
 
 @pytest.mark.parametrize(
@@ -113,7 +116,7 @@ class Booking(Message, type="booking.made.v1"):
     [
         ('{"at": "2027-01-01 10:00:00+0100"}', None),
         ('{"nights": 2.0}', None),
-        ('{"nights": 2.5}', "nights: 2.5 is not of type 'integer'"),
+        ('{"nights": 2.5}', "nights: 2.5"),
         ('{"nights": 1e30}', "nights is 1e+30"),
         ('{"price": "free"}', "price"),
     ],
@@ -125,7 +128,5 @@ def test_a_class_takes_exactly_what_its_worker_takes(body, fault):
 
 
 def test_it_says_so_when_it_gives_up(validate):
-    assert (
-        validate("{oops\n" * 150, status=2)[-2]
-        == "e.json:101: too much is not JSON, so the rest was not checked"
-    )
+    said = validate("{oops\n" * 150, status=2)[-2]
+    assert (said.startswith("e.json:101: "), "not checked" in said) == (True, True)

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from strata_events.schemas.validation import Validator
 
 VALID, INVALID, UNREADABLE = 0, 1, 2
-MOST_CHARACTERS = 200_000_000
 
 
 @click.command()
@@ -42,23 +41,21 @@ def check_files(files: Iterable[str], schema: str) -> int:
 
 def _check(path: str, validator: "Validator") -> int:
     name = "<stdin>" if path == "-" else click.format_filename(path)
+    status, valid, faulty = VALID, 0, 0
     try:
         with click.open_file(path, "rb") as file:
-            text = as_text(file).read(MOST_CHARACTERS + 1)
-    except (OSError, ValueError) as error:
+            for faults in validator.check_file(as_text(file)):
+                valid, faulty = valid + (not faults), faulty + bool(faults)
+                for line, field, problem, unreadable in faults:
+                    click.echo(printable(": ".join(filter(None, [f"{name}:{line}", field, problem]))))
+                    status = max(status, UNREADABLE if unreadable else INVALID)
+    except BrokenPipeError:
+        raise
+    except (OSError, UnicodeError) as error:
         cause = getattr(error, "strerror", error)
         return _unreadable(f"{name}: cannot be read ({cause}): check the path and encoding.")
-    if len(text) > MOST_CHARACTERS:
-        return _unreadable(f"{name}: is larger than 200 MB: split it.")
-    if not text.strip():
+    if not valid + faulty:
         return _unreadable(f"{name}: is empty.")
-
-    status, valid, faulty = VALID, 0, 0
-    for faults in validator.check_text(text):
-        valid, faulty = valid + (not faults), faulty + bool(faults)
-        for line, field, problem, unreadable in faults:
-            click.echo(printable(": ".join(filter(None, [f"{name}:{line}", field, problem]))))
-            status = max(status, UNREADABLE if unreadable else INVALID)
     not_valid = f", {faulty:,} not valid" if faulty else ""
     click.echo(f"{name}: {valid:,} valid event{'s' * (valid != 1)}{not_valid}")
     return status

@@ -1,11 +1,10 @@
 """Checks files of messages against a JSON Schema, and says where each fault is."""
 
-import io
 import re
 import reprlib
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import jsonschema
 from jsonschema import Draft202012Validator, FormatChecker, ValidationError
@@ -80,10 +79,10 @@ class Validator:
                 problems.setdefault(field, problem)
         return problems
 
-    def check_text(self, text: str) -> Iterator[list[Fault]]:
+    def check_file(self, file: IO[str]) -> Iterator[list[Fault]]:
         """The faults of each message in one object, an array, or JSON Lines of bodies or envelopes."""
         unreadable = 0
-        for line, source, value, problem in read_values(io.StringIO(text)):
+        for line, source, value, problem in read_values(file):
             if unreadable == _MOST_SYNTAX_FAULTS:
                 yield [
                     Fault(line, None, "too much is not JSON, so the rest was not checked", unreadable=True)
