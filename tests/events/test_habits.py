@@ -259,7 +259,7 @@ def test_a_message_with_no_fields_is_read_as_symfony_writes_it():
     ids=range(9),
 )
 def test_a_value_that_would_change_on_the_way_is_refused_by_name(annotation, default, value):
-    with pytest.raises(EncodingError, match=r"sent\. (The body does not fit the schema \()?value"):
+    with pytest.raises(EncodingError, match=r"Holder.*[ (]value[ .]"):
         encode(holding(annotation, default)(value=value))
 
 

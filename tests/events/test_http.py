@@ -2,6 +2,7 @@
 
 import json
 import queue
+import re
 import sqlite3
 import ssl
 import subprocess
@@ -131,12 +132,9 @@ def test_a_line_that_is_refused_for_good_is_marked_and_holds_up_no_other(server,
 @pytest.mark.parametrize(
     ("answer", "cause"),
     [
-        (
-            (429, {"Retry-After": "120"}, b'{"error": "Slow down."}'),
-            "429 (Slow down): try again in 120 seconds",
-        ),
+        ((429, {"Retry-After": "120"}, b'{"error": "Slow down."}'), "429.*Slow down.* 120 "),
         ((503, {}, b""), "503"),
-        ((401, {}, b'{"error": "s3cret is wrong"}'), "check the address and the secret"),
+        ((401, {}, b'{"error": "s3cret is wrong"}'), "401.*secret"),
         ((200, {}, b"<html>Sign in to the Wi-Fi</html>"), "sign in"),
         ((200, {}, b'{"results": []}'), "not the one expected"),
         ((200, {}, b'{"results": [{"messageId": "other", "status": "accepted"}]}'), "not the one expected"),
@@ -153,7 +151,7 @@ def test_a_passing_fault_leaves_the_message_waiting(server, filled, answer, caus
     server.script.append(answer)
     delivered, problem = deliver(outbox, server.dsn)
     assert (delivered, outbox.backlog(), len(server.seen)) == (0, (1, problem), 1)
-    assert cause in problem
+    assert re.search(cause, problem)
     assert "s3cret" not in problem
     assert deliver(outbox, server.dsn) == (1, None)
 
@@ -190,5 +188,5 @@ def test_a_certificate_must_be_trusted_and_be_the_hosts_own(tmp_path, filled):
 
 
 def test_a_worker_cannot_use_a_web_address(server):
-    with pytest.raises(DsnError, match="Only a publisher"):
+    with pytest.raises(DsnError, match="amqp://"):
         Worker(server.dsn, "things")

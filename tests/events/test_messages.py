@@ -174,7 +174,7 @@ def test_a_type_name_has_a_version_and_is_a_routing_key(name):
 
 
 def test_a_class_with_no_type_name_cannot_be_sent():
-    with pytest.raises(TypeError, match="Line is not a message"):
+    with pytest.raises(TypeError, match=r"Line.*type="):
         encode(Line())
 
 

@@ -1,6 +1,7 @@
 """`strata-events check`, on PHP classes as people write them by hand."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -109,22 +110,22 @@ def test_each_property_that_differs_is_named(check):
         (r'r"App\Message', r'r"App\Event'),
     )
     expected = [
-        ("The class", "App\\Event\\OrderPlaced"),
+        ("The class", r"App\\Event\\OrderPlaced"),
         ("customerId", "alias='customerID'"),
         ("customerId", "getter"),
-        ("lines[].count", "int in Python, but string in PHP"),
+        ("lines[].count", "int .* string"),
         ("lines[].isFree", "no such field"),
         ("speed", '"now"'),
-        ("total", "Decimal in Python, but float in PHP"),
+        ("total", "Decimal .* float"),
         ("giftNote", "alias='gift_note'"),
-        ("giftNote", "null only in PHP"),
-        ("extras[]", "str in Python, but int in PHP"),
+        ("giftNote", "null .* PHP"),
+        ("extras[]", "str .* int"),
         ("coupon", "no such property"),
         ("at", "no such field"),
     ]
     assert status == 1
     for line, (name, fact) in zip(said.splitlines(), expected, strict=True):
-        assert (line.startswith(name), fact in line) == (True, True), line
+        assert (line.startswith(name), bool(re.search(fact, line))) == (True, True), line
 
 
 def test_a_list_of_objects_with_no_annotation_is_named(check):

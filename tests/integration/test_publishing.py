@@ -1,6 +1,7 @@
 """Publishing as another program does it, to a real broker."""
 
 import queue
+import re
 import runpy
 import socket
 import sqlite3
@@ -134,10 +135,10 @@ def test_delivered_rows_do_not_pile_up(route, things, db):
 
 
 def test_one_line_publishes_or_raises(route):
-    with pytest.raises(BrokerError, match="no exchange"):
+    with pytest.raises(BrokerError, match=f"exchange {route.exchange!r}"):
         publish(route.dsn, Thing(number=1))
     route.bind("other", key="other.v1")
-    with pytest.raises(BrokerError, match="No queue is bound"):
+    with pytest.raises(BrokerError, match=re.escape(UNROUTED.reason)):
         publish(route.dsn, Thing(number=1))
     things = route.bind("things", key="thing.v1")
     assert [publish(route.dsn, Thing(number=1))] == ids(route, things)

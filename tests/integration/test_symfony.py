@@ -188,7 +188,7 @@ def test_bad_messages_reach_the_failure_transport_and_the_worker_goes_on(symfony
     assert len(route.drain(symfony.failed)) == len(bad)
     assert route.drain(symfony.queue) == []
     assert "gameId" in log
-    assert "which is not in app.message_types" in log
+    assert re.search(r"another\.type\.v1.*app\.message_types", log)
 
 
 def test_a_failed_message_is_kept_until_its_cause_is_cured_and_then_handled(symfony, route):
@@ -241,7 +241,7 @@ def test_a_class_with_no_public_name_is_not_sent_as_a_session(symfony, route):
     route.declare()
     symfony.configure("    routing:", "    routing:\n      stdClass: game_events_out")
     symfony.edit("src/Command/SendSessionCommand.php", "dispatch(", "dispatch(new \\stdClass() ?: ")
-    with pytest.raises(AssertionError, match="stdClass has no public name"):
+    with pytest.raises(AssertionError, match=r"(?s)stdClass.*app\.message_types"):
         symfony.console("app:send-session")
     assert route.drain() == []
 
