@@ -2,6 +2,7 @@
 
 import math
 from functools import lru_cache
+from itertools import chain, groupby
 from pathlib import Path
 from unicodedata import category
 from weakref import WeakKeyDictionary
@@ -34,7 +35,8 @@ def paint(frame: Frame, surface: Surface) -> Rect:
                 picture, ascent = _text(words, size, colour)
                 surface.blit(picture, (left, baseline - ascent))
             case Backdrop(colours):
-                surface.blit(_backdrop(colours, surface.size), area, area)
+                for shade, top, height in _bands(colours, surface.height):
+                    surface.fill(shade, (0, top, surface.width, height))
     surface.set_clip(None)
     return area
 
@@ -110,10 +112,9 @@ def _text(words: str, size: int, colour: Colour) -> tuple[Surface, int]:
 
 
 @lru_cache(maxsize=1)
-def _backdrop(colours: tuple[Colour, ...], size: tuple[int, int]) -> Surface:
-    stops = pygame.image.frombytes(
-        bytes(part for colour in colours for part in colour), (1, len(colours)), "RGB"
-    )
-    column = Surface((1, size[1]))
-    column.blit(pygame.transform.smoothscale(stops, column.size))
-    return pygame.transform.scale(column, size)
+def _bands(colours: tuple[Colour, ...], height: int) -> list[tuple[pygame.Color, int, int]]:
+    """A gradient as runs of one colour, each with its top and its height. A picture would take megabytes."""
+    stops = pygame.image.frombytes(bytes(chain(*colours)), (1, len(colours)), "RGB")
+    column = pygame.transform.smoothscale(stops, (1, height))
+    runs = ((colour, list(rows)) for colour, rows in groupby(range(height), lambda y: column.get_at((0, y))))
+    return [(colour, rows[0], len(rows)) for colour, rows in runs]
