@@ -33,7 +33,7 @@ def test_the_diagram_is_the_table_of_phases():
 
 def test_every_command_address_field_and_stage_is_documented():
     documented = {
-        "command-line": main.commands,
+        "command-line": main.list_commands(None),
         "statistics": [*commands.commands, *(route.path for route in api.routes)],
     }
     for where, names in documented.items():

@@ -1,24 +1,45 @@
 """The `strata-relay` command, whose one public name is `main`. Each module holds a group of commands.
 
-Slow imports wait inside the commands that need them.
+A module is imported only when one of its commands is wanted, so that the window does not wait for them all.
 """
 
+import gc
 import io
 import sys
+from importlib import import_module
 from typing import Any
 
 import click
 
 from strata_events import EventsError
-from strata_game import __version__, bootstrap
-from strata_game.cli import boards, events, playing, record, sharing, solving
-from strata_game.cli.console import open_game
+from strata_game import __version__
 from strata_game.errors import GameError
 from strata_rules.errors import RulesError
 
+_MODULES = {
+    "playing": ("play", "replay"),
+    "record": ("stats", "export", "import"),
+    "boards": ("generate", "daily", "campaign"),
+    "solving": ("solve", "explain", "simulate"),
+    "sharing": ("connect", "disconnect", "send", "results", "forget", "doctor"),
+    "events": ("events", "validate"),
+}
+
 
 class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(name for names in _MODULES.values() for name in names)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        # An unknown name loads them all, so that click can suggest the nearest.
+        for module in [each for each, names in _MODULES.items() if cmd_name in names] or _MODULES:
+            for command in import_module(f"{__name__}.{module}").COMMANDS:
+                self.add_command(command)
+        return super().get_command(ctx, cmd_name)
+
     def invoke(self, ctx: click.Context) -> Any:
+        # Starting up makes many objects and no garbage, and the default would search them again and again.
+        gc.set_threshold(50_000)
         if isinstance(sys.stdout, io.TextIOWrapper):
             # A Windows pipe has no emoji, and not every nickname.
             sys.stdout.reconfigure(errors="replace")
@@ -29,16 +50,13 @@ class _Commands(click.Group):
 
 
 @click.group(
-    cls=_Commands,
-    commands=[
-        command for group in (playing, record, boards, solving, sharing, events) for command in group.COMMANDS
-    ],
-    invoke_without_command=True,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
 )
 @click.version_option(__version__, prog_name="strata-relay")
 @click.pass_context
 def main(ctx: click.Context) -> None:
     """Strata Relay, a terrain puzzle. With no command, it opens the game."""
     if ctx.invoked_subcommand is None:
-        playing.open_window(open_game(bootstrap.open_for_window))
+        from strata_game.cli.playing import play
+
+        ctx.invoke(play)

@@ -6,7 +6,6 @@ made from a key that never leaves the save, so that no server can pose as the pl
 
 import os
 import sqlite3
-from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
 Status: TypeAlias = Literal["current", "joined", "given up"]
@@ -19,10 +18,12 @@ _IS_SOUND = " AND ".join(
 )
 
 
-@dataclass(frozen=True)
-class Identity:
+class Identity(NamedTuple):
     player_id: str
-    key: str = field(repr=False)
+    key: str
+
+    def __repr__(self) -> str:
+        return f"Identity({self.player_id!r})"
 
 
 class OldSecret(NamedTuple):

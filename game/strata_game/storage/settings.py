@@ -2,8 +2,7 @@
 
 import sqlite3
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 from strata_rules import nicknames
 
@@ -12,8 +11,7 @@ NICKNAME_LENGTH = 20
 Choice: TypeAlias = Literal["unasked", "on", "off"]
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     nickname: str = ""
     sound: bool = True
     reduced_motion: bool = False
@@ -24,7 +22,7 @@ class Settings:
     """A new save says `unasked`. The default is for a row that damage took, which may have been a no."""
     invited: bool = False
     """Whether the player has said no to the game's question about sending games."""
-    dsn: str = field(default="", repr=False)
+    dsn: str = ""
     """The server or broker that was last chosen. A broker's address may hold a password."""
     introduced: bool = False
     """Whether the server has heard which ids are this player's."""
@@ -33,8 +31,11 @@ class Settings:
     erased: bool = False
     """Whether sending went off because the server had erased the player."""
 
+    def __repr__(self) -> str:
+        return f"Settings({self._asdict() | {'dsn': '...'}})"
 
-DEFAULTS: dict[str, Any] = {each.name: each.default for each in fields(Settings)}
+
+DEFAULTS: dict[str, Any] = Settings._field_defaults
 
 _ALLOWED = {"endless_grade": range(1, 6), "sharing": get_args(Choice)}
 

@@ -5,7 +5,6 @@ curved edge is a `Sprite`, which the platform paints once and then copies.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from strata_game.ui.geometry import Box, Point
@@ -28,13 +27,11 @@ class Circle(NamedTuple):
 Shape: TypeAlias = Polygon | Circle
 
 
-@dataclass(frozen=True, eq=False)
 class Sprite:
     """Shapes on a clear background. A platform keeps its painted copy for as long as this object lives."""
 
-    width: int
-    height: int
-    shapes: Sequence[Shape]
+    def __init__(self, width: int, height: int, shapes: Sequence[Shape]) -> None:
+        self.width, self.height, self.shapes = width, height, shapes
 
 
 class Stamp(NamedTuple):

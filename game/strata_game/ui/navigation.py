@@ -4,7 +4,6 @@ A scene can also return another scene, which then opens on top of it.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple, TypeAlias
 
@@ -45,8 +44,7 @@ class Reopen(NamedTuple):
     session_id: str
 
 
-@dataclass(frozen=True)
-class BackThen:
+class BackThen(NamedTuple):
     """Close this scene, and then do something in the one beneath it."""
 
     action: "Action"

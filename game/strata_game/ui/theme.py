@@ -1,6 +1,7 @@
 """The palette. The three levels differ in lightness too, so they can be told apart in greyscale."""
 
 import math
+from functools import lru_cache
 
 from strata_game.ui.drawing import Backdrop, Colour
 
@@ -33,6 +34,7 @@ GHOST: Colour = (226, 206, 255)
 PENCIL: Colour = (255, 170, 220)
 
 
+@lru_cache(maxsize=512)
 def blend(start: Colour, end: Colour, share: float) -> Colour:
     red, green, blue = (round(a + (b - a) * share) for a, b in zip(start, end, strict=True))
     return red, green, blue

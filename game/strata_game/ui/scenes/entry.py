@@ -1,6 +1,5 @@
 """Typing. Where the platform has no text field of its own, there are keys on the screen for a pointer."""
 
-import string
 from functools import partial
 from typing import Literal
 
@@ -101,7 +100,7 @@ class CodeEntry(Entry):
 
 class NicknameEntry(Entry):
     title, verb = "Nickname", "Save"
-    keys, longest = f"{string.ascii_uppercase}{string.digits}-_.", NICKNAME_LENGTH
+    keys, longest = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.", NICKNAME_LENGTH
     prompt = (
         "If you send your games, anyone can see this name in the results. Leave it empty to be anonymous."
     )

@@ -1,6 +1,5 @@
 """Whether finished games go to a statistics server, which is always the player's choice."""
 
-import string
 from functools import partial
 
 from strata_game.game import Game
@@ -103,7 +102,7 @@ class Sending(Scene):
 
 class ServerEntry(Entry):
     title, verb, kind = "Server", "Next", "url"
-    keys, longest = f"{string.ascii_lowercase}{string.digits}.-:/", 500
+    keys, longest = "abcdefghijklmnopqrstuvwxyz0123456789.-:/", 500
     prompt = "The address of a statistics server, such as https://games.example.org, or a link to its game."
 
     def __init__(self, game: Game, platform: Platform, typed: str = "") -> None:
