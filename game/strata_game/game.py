@@ -11,7 +11,7 @@ from strata_game.errors import GameError
 from strata_game.play import result
 from strata_game.play.progress import Record
 from strata_game.play.session import Action, Session
-from strata_game.play.setups import Setup
+from strata_game.play.setups import Dealing, Setup, dealing_day, linked_day
 from strata_game.storage import record, transfer
 from strata_game.storage.saves import Saves
 from strata_game.storage.settings import Settings
@@ -19,7 +19,7 @@ from strata_game.telemetry.results import DailyResults
 from strata_game.telemetry.sharing import Sharing
 from strata_rules.grid import Cell, cells_in
 from strata_rules.notation import name_cells, play_out
-from strata_rules.rulesets import FIRST_DAY, daily_rules
+from strata_rules.rulesets import FIRST_DAY, daily_rules, finish
 
 _RANKED_FOR = timedelta(hours=25)
 """From the start of a daily's day until its leaderboard closes, an hour after that day."""
@@ -92,14 +92,12 @@ class Game:
 
     def recognise(self, setup: Setup) -> Setup:
         """Today's board is the daily, even when it is opened by its code."""
-        daily = Setup.for_day(self.today) if self.may_be_todays(setup) else setup
-        return daily if daily.code == setup.code else setup
+        return finish(self._recognising(setup))
 
-    def may_be_todays(self, setup: Setup) -> bool:
-        """Whether `recognise` would have to deal today's daily."""
-        puzzle, rules = setup.puzzle, daily_rules(self.today)
-        is_typed = setup.mode == "custom" and puzzle.rules == rules.version
-        return is_typed and rules.may_be_daily(self.today, puzzle.stage.number, puzzle.seed)
+    def dealing_named(self, text: str) -> Dealing:
+        """The board of a code or a link. If the text names none, this raises before any dealing."""
+        day = linked_day(text)
+        return dealing_day(day) if day else self._recognising(Setup.from_text(text))
 
     def reopen(self, session_id: str) -> Session | None:
         """That session as it now stands, resumed if it was waiting. One that left no trace is gone."""
@@ -207,6 +205,14 @@ class Game:
         if not added:
             return "That save holds no game that you do not have already."
         return f"Added {result.pluralize(added, 'game')} from that save."
+
+    def _recognising(self, setup: Setup) -> Dealing:
+        puzzle, today, rules = setup.puzzle, self.today, daily_rules(self.today)
+        is_typed = setup.mode == "custom" and puzzle.rules == rules.version
+        if not (is_typed and rules.may_be_daily(today, puzzle.stage.number, puzzle.seed)):
+            return setup
+        daily = yield from dealing_day(today)
+        return daily if daily.code == setup.code else setup
 
     def _slot(self, setup: Setup) -> str:
         """One game can wait in each slot. A past daily takes the main one, and so cannot end today's."""

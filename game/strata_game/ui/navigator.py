@@ -35,6 +35,7 @@ from strata_game.ui.scenes.settings import Settings, YourSave
 from strata_game.ui.scenes.waiting import WaitingGames
 from strata_game.ui.scenes.won import Won
 from strata_rules.errors import RulesError
+from strata_rules.rulesets import finish
 
 _DEALING_SLICE = 0.006
 """Seconds of dealing in one frame."""
@@ -91,7 +92,7 @@ class Navigator:
         if isinstance(first, Session):
             self._follow(Replay(game, platform, first))
         elif isinstance(first, Setup):
-            self._follow(Play(first))
+            self._follow(Play(game.recognise(first)))
         elif game.settings.taught:
             self._return_to(first or [])
         else:
@@ -132,8 +133,7 @@ class Navigator:
         return None
 
     def open_link(self, link: str) -> Next:
-        day = linked_day(link)
-        return Deal(dealing_day(day), self._offer) if day else self._offer(Setup.from_text(link))
+        return Deal(self._game.dealing_named(link), self._offer)
 
     def import_save(self, content: bytes) -> Next:
         """A file can be dropped on the window by accident, so anywhere but in Settings this asks first."""
@@ -177,10 +177,12 @@ class Navigator:
         """A scene that cannot outlast a reload is taken for an unknown session, and so is passed over."""
         if name in _MENUS:
             return _MENUS[name](self._game, self._platform)
-        return self._offer(Setup.from_text(name)) if name.startswith("#") else Reopen(name)
+        if name.startswith("#"):
+            # There is no frame to keep up yet, and pausing for frames would only make the wait longer.
+            return self._offer(finish(self._game.dealing_named(name)))
+        return Reopen(name)
 
-    def _offer(self, linked: Setup) -> Next:
-        setup = self._game.recognise(linked)
+    def _offer(self, setup: Setup) -> Next:
         if needs_practice(self._game, setup):
             return PracticeOffer(self._game, self._platform, setup)
         return Play(setup)
@@ -194,8 +196,6 @@ class Navigator:
                 self._set_scenes(*self.scenes, request)
             case Deal(dealing, then):
                 self.dealing, self._after_dealing = dealing, then
-            case Play(setup, at_once) if self._game.may_be_todays(setup):
-                self._follow(Deal(dealing_day(self._game.today), partial(self._play_typed, setup, at_once)))
             case Play(setup, at_once):
                 self._play(setup, at_once)
             case Reopen(session_id):
@@ -230,9 +230,6 @@ class Navigator:
         self._set_scenes(*beneath)
         self._ahead = ahead
         self.scene.refresh()
-
-    def _play_typed(self, typed: Setup, at_once: bool, daily: Setup) -> None:
-        self._play(daily if daily.code == typed.code else typed, at_once)
 
     def _play(self, setup: Setup, at_once: bool) -> None:
         if not at_once and (result := earlier_result(self._game, setup)):

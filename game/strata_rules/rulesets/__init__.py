@@ -5,7 +5,7 @@ from datetime import date
 from strata_rules.codes import parse_code
 from strata_rules.errors import UnknownRulesError
 from strata_rules.puzzle import Puzzle
-from strata_rules.rulesets.base import FIRST_DAY, LAST_DAY, SEED_COUNT, Ruleset, Search, Theme, daily_number
+from strata_rules.rulesets.base import FIRST_DAY, LAST_DAY, SEED_COUNT, Ruleset, Theme, daily_number, finish
 from strata_rules.rulesets.v1 import Classic
 from strata_rules.rulesets.v2 import Reasoned
 from strata_rules.rulesets.v3 import Tempting
@@ -19,10 +19,10 @@ __all__ = [
     "RULESETS",
     "SEED_COUNT",
     "Ruleset",
-    "Search",
     "Theme",
     "daily_number",
     "daily_rules",
+    "finish",
     "read_code",
     "ruleset",
 ]

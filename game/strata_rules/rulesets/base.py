@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator, Sequence
 from datetime import date, timedelta
 from functools import lru_cache
 from itertools import count
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from strata_rules import GAME_ID
 from strata_rules.errors import NoSuchBoardError, UnknownRulesError
@@ -20,6 +20,8 @@ SEEDS_PER_DAY = 8192
 
 FIRST_DAY = date(2027, 1, 1)
 LAST_DAY = FIRST_DAY + timedelta(SEED_COUNT // SEEDS_PER_DAY - 1)
+
+Found = TypeVar("Found")
 
 Search: TypeAlias = Generator[None, None, Deal]
 """A search for a board that pauses after each seed, so that a program with no threads can stay responsive."""
@@ -110,13 +112,14 @@ class Ruleset(ABC):
         """It must take its seed from `daily_seeds`, which is how `day_of` finds the date again."""
 
 
-def finish(search: Search) -> Deal:
+def finish(search: Generator[None, None, Found]) -> Found:
+    """Run a search to its end, without its pauses."""
     try:
         while True:
             next(search)
     except StopIteration as stop:
-        dealt: Deal = stop.value
-        return dealt
+        found: Found = stop.value
+        return found
 
 
 def daily_number(day: date, first: date = FIRST_DAY) -> int:

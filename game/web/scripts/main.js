@@ -32,7 +32,7 @@ const handlers = {
     clock.follow(running);
     // The game may not have heard of a Back or a Forward yet, and its old depth would undo that step.
     if (!hasNews) navigation.follow(described.depth, described.place);
-    if (!isPlayable && !isDealing) becomePlayable();
+    if (!isPlayable) becomePlayable();
     outline.setBusy(hasNews || isDealing);
     requestFrame(hasNews ? 0 : delay);
   },

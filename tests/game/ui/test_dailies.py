@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from functools import partial
 
 import pytest
@@ -110,9 +110,14 @@ def test_after_midnight_the_won_screen_offers_the_new_daily(winner):
     assert winner.session.setup.daily_date == TOMORROW
 
 
-def test_a_linked_daily_is_dealt_over_several_frames(player):
+SATURDAY = Setup.for_day(date(2027, 1, 16))
+
+
+@pytest.mark.parametrize("link", [f"#daily={SATURDAY.daily_date}", f"#board={SATURDAY.code}"])
+def test_a_linked_daily_is_dealt_over_several_frames(home, link):
+    player = Player(home, date=datetime(2027, 1, 16, 12, tzinfo=UTC))
     player.platform.now = partial(next, itertools.count(0, 0.001))
-    player.app.handle(LinkOpened("#daily=2027-01-16"))
+    player.app.handle(LinkOpened(link))
     frames = 0
     while player.app.navigator.dealing:
         player.app.frame()

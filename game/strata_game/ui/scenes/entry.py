@@ -94,8 +94,7 @@ class CodeEntry(Entry):
         super().type_text(Typed(named, replaces=True) if named else typed._replace(text=typed.text.upper()))
 
     def accept(self) -> Next:
-        day = linked_day(self.text)
-        return Deal(dealing_day(day)) if day else Play(Setup.from_text(self.text))
+        return Deal(self.game.dealing_named(self.text))
 
 
 class NicknameEntry(Entry):
