@@ -56,5 +56,5 @@ def draw(board: Board) -> str:
 
 def key_for(board: Board) -> str:
     """What the marks in `draw` mean."""
-    key = "S source  T target  # bedrock  . low  o resonant  * charged  ^ high"
+    key = "S source  T target  # stone  . low  o resonant  * charged  ^ high"
     return key + "\n[ ] glass  ( ) beacon  { } both" * bool(board.glass or board.beacons)

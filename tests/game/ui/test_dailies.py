@@ -106,8 +106,23 @@ def test_after_midnight_the_won_screen_offers_the_new_daily(winner):
     winner.date += timedelta(hours=12)
     winner.wait(1)
     assert f"{NEXT_THEME} is open now" in winner.words
-    winner.press("Today's daily")
+    winner.key("enter")
     assert winner.session.setup.daily_date == TOMORROW
+
+
+def test_home_leads_a_daily_player_to_the_next_one_and_not_to_the_campaign(winner):
+    winner.date += timedelta(1)
+    winner.key("escape", "enter")
+    assert winner.session.setup.daily_date == TOMORROW
+
+
+def test_a_daily_that_is_begun_after_its_day_says_so(home):
+    player = Player(home, first=Setup.for_day(TODAY))
+    assert "past" not in player.app.page.title
+    player.app.handle(LinkOpened(f"#daily={TODAY - timedelta(1)}"))
+    player.wait(0)
+    player.press("Skip")
+    assert "past" in player.app.page.title
 
 
 SATURDAY = Setup.for_day(date(2027, 1, 16))

@@ -90,7 +90,7 @@ class Home(Scene):
             page.button(place, row)
 
     def _rows(self) -> list[Button]:
-        """The primary one is a waiting game, or else the daily once the basics are learnt."""
+        """The primary one is a waiting game, or else the daily for anyone who is ready for it."""
         today, record, progress = self._today, self._record, self._record.progress
         stars = record.stars_by_day.get(today)
         streak = f"{record.streak}-day streak · " if record.streak else ""
@@ -114,7 +114,8 @@ class Home(Scene):
             daily,
             Button("Campaign", self.opener(Campaign), ("g",), detail),
         ]
-        first = 0 if self._waiting or (not stars and record.won >= 4) else -1
+        is_ready = record.dailies.played or record.won >= 4
+        first = 0 if self._waiting or (is_ready and not stars) else -1
         rows[first] = rows[first]._replace(primary=True)
         return rows
 

@@ -1,5 +1,6 @@
 """The scenes of a game in progress."""
 
+from datetime import UTC
 from functools import partial
 
 from strata_game.game import Game
@@ -121,8 +122,9 @@ class Playing(Scene):
     def _lay_out_heading(self, page: Page, box: Box) -> None:
         session = self.live.session
         setup, left = session.setup, session.board.pulses_left
+        is_past = setup.daily_date not in (None, session.started_at.astimezone(UTC).date())
         series = filter(
-            None, [setup.series, setup.code if page.wide else "", "helped" if session.helped else ""]
+            None, [setup.series, "past" * is_past, setup.code * page.wide, "helped" * session.helped]
         )
         is_cramped = box.width < 340 and len(setup.name) >= 16
         caption = "left" if is_cramped else f"{self._move}{'' if left == 1 else 's'} left"

@@ -39,6 +39,8 @@ class Won(Ended):
     def buttons(self) -> tuple[list[Button], list[Button]]:
         others = [self.explain, Button("Play again", Go.RESTART, ("r",))]
         share = self.share._replace(primary=True)
+        if self.setup.daily_date and self.game.today not in self.record.stars_by_day:
+            return [*self.how_others_did, self.another_board._replace(primary=True)], [*others, self.share]
         if self.setup.daily_date:
             return [*self.how_others_did, share], [*others, self.another_board]
         onward = [each._replace(action=partial(self._invite, each.press)) for each in self._onward()]
