@@ -33,12 +33,6 @@ class MemoryBroker:
         self._timers: list[_Timer] = []
         self._now, self._order = 0.0, count()
 
-    def transport(self, exchange: str) -> "MemoryTransport":
-        return MemoryTransport(self, exchange)
-
-    def receiver(self) -> "MemoryReceiver":
-        return MemoryReceiver(self)
-
     def advance(self, seconds: float) -> None:
         """Let time pass, so that retries and delayed messages fall due."""
         with self.lock:

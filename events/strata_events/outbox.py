@@ -110,7 +110,7 @@ class Outbox:
                     return
                 self.settle({row.position: Refusal(DAMAGED, True) for row in page if row.state != "waiting"})
                 if sound := {row.position: row.envelope for row in page if row.state == "waiting"}:
-                    self._db.write()  # If SQLite is locked, what was sent could not be marked.
+                    self._db.write()  # This fails if SQLite is locked, before anything is sent in vain.
                     yield sound
             after = page[-1].position
 
@@ -123,7 +123,7 @@ class Outbox:
             self._db.write(*(self._settlement(answer, each) for answer, each in positions.items()))
         for answer, each in positions.items():
             if answer and answer.permanent:
-                import logging  # It is slow to load, and this is rare.
+                import logging  # A program that only adds messages does not have to load it.
 
                 log = logging.getLogger("strata_events")
                 log.warning(

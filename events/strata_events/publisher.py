@@ -12,7 +12,7 @@ from strata_events.backoff import backoff
 from strata_events.outbox import Outbox
 from strata_events.relay import Delivery, Relay
 from strata_events.sender import Sender
-from strata_events.signing import Signer, check_signer
+from strata_events.signing import Signer
 
 _IDLE_SECONDS = 30.0
 """The connection to the broker is closed once nothing has been delivered for this long."""
@@ -35,15 +35,11 @@ class Publisher:
         interval: float = 1.0,
         on_delivery: Callable[[Delivery], None] | None = None,
     ) -> None:
-        self._outbox, self._dsn, self._signer = outbox, Dsn.parse(dsn), check_signer(signer)
+        self._outbox, self._sender = outbox, Sender(dsn, signer)
         self._interval, self._on_delivery = interval, on_delivery
         self._connections = outbox.connections  # A mistake in them is raised here, and not in the thread.
         self._longest_wait = min(max(interval, 10), 60)
-        self._nudged, self._stopping, self._cancelled = (
-            threading.Event(),
-            threading.Event(),
-            threading.Event(),
-        )
+        self._nudged, self._stopping, self._cancelled = (threading.Event() for _ in range(3))
         self._is_woken = False
         # As a daemon it never keeps a program from ending. What it has not delivered stays in the outbox.
         self._thread = threading.Thread(target=self._run, name="strata-events publisher", daemon=True)
@@ -80,11 +76,11 @@ class Publisher:
         threading.Thread(
             target=self._connections.watch, args=watching, name="strata-events watch", daemon=True
         ).start()
-        with Sender(self._dsn, self._signer) as sender, closing(self._connections):
-            self._keep_delivering(sender)
+        with self._sender, closing(self._connections):
+            self._keep_delivering()
 
-    def _keep_delivering(self, sender: Sender) -> None:
-        """What was refused is offered less and less often, but new messages do not wait for it."""
+    def _keep_delivering(self) -> None:
+        """While the whole outbox waits for its next try, a broker that answers is still sent what is new."""
         failures, problem, was_answered = 0, None, True
         retry_at = delivered_at = 0.0
         while not self._cancelled.is_set():
@@ -93,7 +89,7 @@ class Publisher:
             is_whole = self._is_woken or is_last or time.monotonic() >= retry_at
             if is_whole or was_answered:
                 self._is_woken &= not is_whole
-                relay = Relay(self._outbox, sender)
+                relay = Relay(self._outbox, self._sender)
                 delivery = self._deliver(relay, None if is_whole else problem, untried_only=not is_whole)
                 if is_last or (relay.retry_after and self._stopping.wait(relay.retry_after)):
                     return
@@ -104,7 +100,7 @@ class Publisher:
                 if delivery.delivered:
                     delivered_at = now
                 elif now - delivered_at > _IDLE_SECONDS:
-                    sender.close()
+                    self._sender.close()
             self._nudged.wait(
                 min(self._interval, retry_at - time.monotonic()) if failures else self._interval
             )

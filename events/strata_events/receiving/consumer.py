@@ -19,9 +19,9 @@ from strata_events.transport import Receiver
 POLL_SECONDS = 0.2
 
 _TURN_SECONDS = 0.05
-"""Quick handlers share an acknowledgement for this long, and a slow one gets its own."""
+"""Handlers run for this long before their messages are acknowledged together."""
 _BUSY_READ, _BUSY_PAUSE = 0.005, 0.02
-"""While tasks are at work, their outcomes are settled between waits of these lengths."""
+"""While tasks are at work, the consumer waits no longer than this, so their outcomes are settled soon."""
 _LINGER, _BATCH_LINGER = 0.001, 0.01
 _IDLE_SECONDS_PER_RENEWAL = 10.0
 _SECONDS_TO_FINISH_AFTER_A_FAILURE = 10.0
@@ -202,8 +202,8 @@ class Consumer:
     async def _test_outage(self, outage: Outage) -> None:
         # A handler for envelopes has nowhere to put a message at fault, so its batch is only tried again.
         oldest = [self._waiting.popleft()] if self._has_own_queues else self._next_loans()
-        witnesses = self._waiting if self._has_own_queues else deque()
-        self._keep(outcomes := await outage.test(self._dispatcher, oldest, witnesses, self._is_stopping))
+        others = self._waiting if self._has_own_queues else deque()
+        self._keep(outcomes := await outage.test(self._dispatcher, oldest, others, self._is_stopping))
         if outcomes[0].verdict is not Verdict.HOLD:
             self._outage = None
         elif outage.is_confirmed or time.monotonic() >= outage.due:
@@ -230,7 +230,7 @@ class Consumer:
             await self._settle()
             self._keep(await self._dispatcher.dispatch([loan]))
             if self._outage:
-                # It was survived, so a restart during the outage must not add to its count.
+                # The worker survived it, so a restart during the outage must not count against it.
                 await self._move_to_suspects(self._waiting.popleft())
         await self._settle()
         if not self._is_stopping():
@@ -257,5 +257,7 @@ class Consumer:
         wanted = self._prefetch.wanted() if outcomes and not self._is_stopping() else None
         if wanted and await self._talk(self._receiver.extend, wanted):
             self._prefetch.size = wanted
-        for setback in await self._talk(settle, outcomes, self._receiver, self._topology):
-            self._observer.failed(*setback)
+        await self._talk(settle, outcomes, self._receiver, self._topology)
+        for _, loans, error, retry_in in outcomes:
+            if error is not None:
+                self._observer.failed(loans[0].envelope, error, retry_in)

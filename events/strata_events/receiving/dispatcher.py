@@ -111,7 +111,7 @@ class Dispatcher:
     ) -> tuple[list[Envelope], bool]:
         token = flow.current.set(handling)
         try:
-            # Its thread may be given up at the time limit, and then the message is in other hands.
+            # A thread runs on after its time limit, when the message has already been sent for a retry.
             if handling.is_over:
                 raise HandlerError(f"{handler.name} was not called within its time limit.")
             result = handler.call(messages, transaction)

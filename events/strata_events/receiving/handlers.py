@@ -61,7 +61,7 @@ class Handlers:
                 raise TypeError(f"Annotate the parameter of {_name(function)} as list[YourMessage].")
             [wanted] = get_args(wanted)
         takes_ids = get_origin(wanted) is Received
-        handler = Handler(function, is_async(function), takes_batch, takes_ids, parameters == 2, timeout)
+        handler = Handler(function, _is_async(function), takes_batch, takes_ids, parameters == 2, timeout)
         if takes_batch and wanted is Envelope and not self.for_envelopes:
             self.for_envelopes = handler
         else:
@@ -72,7 +72,7 @@ class Handlers:
         older, newer, parameters = _signature(function)
         if newer is None:
             raise TypeError(f"Annotate {_name(function)} with the class of the message that it returns.")
-        if is_async(function) or parameters != 1:
+        if _is_async(function) or parameters != 1:
             raise TypeError(f"The upgrade {_name(function)} must have one parameter, and no `async`.")
         type_name_of(newer)
         self._upgrades[self._register(older)] = _Upgrade(function, newer)
@@ -114,7 +114,7 @@ class Handlers:
         return name
 
 
-def is_async(function: Callable[..., object]) -> bool:
+def _is_async(function: Callable[..., object]) -> bool:
     return any(map(inspect.iscoroutinefunction, _layers(function)))
 
 

@@ -29,29 +29,29 @@ class Outage:
         self,
         dispatcher: Dispatcher,
         oldest: Sequence[Loan],
-        witnesses: deque[Loan],
+        others: deque[Loan],
         is_stopping: Callable[[], bool],
     ) -> list[Outcome]:
         """Try the oldest message again, and if it is still held, try others until one of them is too.
 
-        The oldest's outcome comes first. A witness that is not held leaves `witnesses`.
+        The oldest's outcome comes first. A message that is not held leaves `others`.
         """
-        [outcome], others = await dispatcher.dispatch(oldest), list[Outcome]()
+        [outcome], settled = await dispatcher.dispatch(oldest), list[Outcome]()
         self.is_confirmed = False
-        # The least tried go first, so that several messages at fault cannot vouch for each other for ever.
-        for witness in sorted(witnesses, key=lambda loan: loan.holds):
+        # The least tried go first. Otherwise a second message at fault would confirm the outage for ever.
+        for other in sorted(others, key=lambda loan: loan.holds):
             if outcome.verdict is not Verdict.HOLD or is_stopping():
                 break
-            [seen] = await dispatcher.dispatch([witness])
+            [seen] = await dispatcher.dispatch([other])
             if seen.verdict is Verdict.HOLD:
-                witness.holds += 1
+                other.holds += 1
                 self.is_confirmed = True
                 break
-            witnesses.remove(witness)
-            others.append(seen)
-            # Another handler may not need what is away. If this one works, the oldest has one more chance.
-            if seen.verdict is Verdict.DONE and witness.handler is oldest[0].handler:
+            others.remove(other)
+            settled.append(seen)
+            # Only a success of the same handler shows that nothing is away. The oldest then has a last try.
+            if seen.verdict is Verdict.DONE and other.handler is oldest[0].handler:
                 [outcome] = await dispatcher.dispatch(oldest)
                 if outcome.verdict is Verdict.HOLD and outcome.error:
                     outcome = retry_or_fail(oldest[0], outcome.error, dispatcher.topology)
-        return [outcome, *others]
+        return [outcome, *settled]

@@ -40,4 +40,6 @@ class Verdict(Enum):
 class Outcome(NamedTuple):
     verdict: Verdict
     loans: Sequence[Loan]
+    """A retry or a failure is always that of one message."""
     error: Exception | None = None
+    retry_in: float | None = None

@@ -1,8 +1,7 @@
 """What a handler sends or returns."""
 
-import inspect
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from threading import Thread
 from typing import Any
@@ -69,12 +68,7 @@ def _refuse_if_meant(value: object, depth: int) -> None:
     kind = type(value)
     # A database's cursor is an iterator too, but its work is done.
     is_lazy = isinstance(value, Iterator) and kind.__module__ in ("builtins", "itertools")
-    if (
-        is_lazy
-        or inspect.isawaitable(value)
-        or inspect.isasyncgen(value)
-        or isinstance(value, Future | Thread)
-    ):
+    if is_lazy or isinstance(value, Awaitable | AsyncGenerator | Future | Thread):
         raise UnrecoverableError(
             f"The handler returned unfinished work ({kind.__name__}): wait for it in the handler, "
             "and return replies in a list."

@@ -24,14 +24,14 @@ _MOST_RETURNS = 3
 
 def retry_or_fail(loan: Loan, error: Exception, topology: Topology) -> Outcome:
     """The outcome for a message that is at fault itself."""
-    has_retry = attempts_of(loan.envelope) < len(topology.retry_delays or ()) and not isinstance(error, FINAL)
-    return Outcome(Verdict.RETRY if has_retry else Verdict.FAIL, [loan], error)
+    delays_left = (topology.retry_delays or ())[attempts_of(loan.envelope) :]
+    if delays_left and not isinstance(error, FINAL):
+        return Outcome(Verdict.RETRY, [loan], error, delays_left[0])
+    return Outcome(Verdict.FAIL, [loan], error)
 
 
-def noted_for_retry(envelope: Envelope, topology: Topology) -> tuple[Envelope, float]:
-    """The copy to put in a delay queue, and its delay."""
-    attempts = attempts_of(envelope)
-    return noted(envelope, {ATTEMPTS: attempts + 1}), (topology.retry_delays or ())[attempts]
+def noted_for_retry(envelope: Envelope) -> Envelope:
+    return noted(envelope, {ATTEMPTS: attempts_of(envelope) + 1})
 
 
 def noted_as_failed(envelope: Envelope, error: Exception) -> Envelope:

@@ -15,7 +15,7 @@ from strata_events.envelope import is_php_class
 from strata_events.errors import BrokerError, BrokerRefusedError, DsnError
 from strata_events.message import Message, Received
 from strata_events.outgoing import LONGEST_DELAY
-from strata_events.receiving import consumer
+from strata_events.receiving.consumer import POLL_SECONDS, Consumer
 from strata_events.receiving.dispatcher import Dispatcher
 from strata_events.receiving.handlers import Handlers
 from strata_events.receiving.hooks import Hook
@@ -75,11 +75,8 @@ class Worker:
             raise TypeError(f"binding_keys must be a list, such as [{binding_keys!r}].")
         if not isinstance(inbox, Inbox | None):
             raise TypeError("Wrap the database in an inbox, as in inbox=Inbox(db).")
-        self.dsn, self.name, self.signer = (
-            Dsn.parse_broker(dsn),
-            check_worker_name(name),
-            check_signer(signer),
-        )
+        self.dsn, self.name = Dsn.parse_broker(dsn), check_worker_name(name)
+        self.signer = check_signer(signer)
         self._concurrency, self._prefetch, self._binding_keys = concurrency, prefetch, tuple(binding_keys)
         self._inbox, self._observer = inbox, Guarded(observer or Observer())
         self._handlers, self._hooks = Handlers(), list[Hook]()
@@ -224,12 +221,12 @@ class Worker:
                 await self._inbox.close()
             runner.close()
 
-    def _consumer(self, topology: Topology, runner: Runner, until_empty: bool) -> consumer.Consumer:
+    def _consumer(self, topology: Topology, runner: Runner, until_empty: bool) -> Consumer:
         sender = Sender(self.dsn, self.signer)
         dispatcher = Dispatcher(
             self._handlers, topology, runner, sender, self.signer, self._inbox, self._hooks, self._hold_on
         )
-        return consumer.Consumer(
+        return Consumer(
             receiver_for(self.dsn),
             dispatcher,
             self._observer,
@@ -244,7 +241,7 @@ class Worker:
         until = time.monotonic() + seconds
         while time.monotonic() < until and not self._is_stopping:
             self._observer.beat(problem)
-            await runner.pause(consumer.POLL_SECONDS)
+            await runner.pause(POLL_SECONDS)
 
 
 def _has_running_loop() -> bool:

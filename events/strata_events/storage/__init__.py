@@ -32,18 +32,15 @@ def pool_at(address: Address) -> Pool:
         raise StorageError(
             f"{error.name} is missing: install strata-events with its extra `postgres`."
         ) from None
-    return kind.pool_at(address)  # type: ignore[no-any-return]
+    return kind.OwnPool(address.target)  # type: ignore[no-any-return]
 
 
 def _address(url: str) -> Address:
     """A driver's name is ignored, so the URL that SQLAlchemy is given serves here too."""
-    match re.fullmatch(r"(?is)(postgres|sqlite)(?:ql)?(?:\+\w+)?://(.*)", url.strip()):
-        case None:
-            pass
-        case found if found[1].lower() == "postgres":
-            return Address(POSTGRESQL, f"postgresql://{found[2]}")
-        case found if found[2].startswith("/"):
-            return Address(SQLITE, found[2][1:].partition("?")[0])
+    if found := re.fullmatch(r"(?is)postgres(?:ql)?(?:\+\w+)?://(.*)", url.strip()):
+        return Address(POSTGRESQL, f"postgresql://{found[1]}")
+    if found := re.match(r"(?i)sqlite(?:\+\w+)?:///([^?]*)", url.strip()):
+        return Address(SQLITE, found[1])
     raise StorageError("A database's URL is postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE.")
 
 

@@ -22,14 +22,6 @@ from strata_events.storage.tables import SQLITE, dialect_named
 _NOT_FOR_LIBPQ = ("context", "cursor_factory", "prepare_threshold")
 
 
-def connection_to(db: Any) -> Connection:
-    return _Connection(db)
-
-
-def database_at(db: Any) -> Database:
-    return _Connection(db)
-
-
 class _Connection(Connection, Database):
     """Django has a connection for each thread, so this keeps only the database's alias."""
 
@@ -74,3 +66,6 @@ class _Connection(Connection, Database):
                 raise
             db.close()
             raise StorageError(f"The connection to the database was lost ({error}).") from error
+
+
+connection_to = database_at = _Connection

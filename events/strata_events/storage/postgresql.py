@@ -49,10 +49,6 @@ def database_at(db: object) -> Database:
     )
 
 
-def pool_at(address: Address) -> Pool:
-    return _Pool(address.target)
-
-
 class _Base(Connection):
     dialect = POSTGRESQL
 
@@ -88,7 +84,7 @@ class _AsyncConnection(_Base):
             return Result(await cursor.fetchall() if cursor.rownumber == 0 else (), cursor.rowcount)
 
 
-class _Pool(Pool):
+class OwnPool(Pool):
     """It has as many connections as have been in use at once, which a worker's concurrency bounds."""
 
     def __init__(self, target: str) -> None:

@@ -31,7 +31,7 @@ _UPGRADE = (
     "DROP TABLE outbox",
     "ALTER TABLE outbox_upgraded RENAME TO outbox",
 )
-# Text that is not UTF-8 then spoils only its own row.
+# With this, text that is not UTF-8 spoils only its own row, and not the whole query.
 _as_text = partial(str, encoding="utf-8", errors="surrogateescape")
 
 
@@ -41,10 +41,6 @@ def connection_to(db: object) -> Connection:
 
 def database_at(db: object) -> Database:
     return _CallersDatabase(_checked(db))
-
-
-def pool_at(address: Address) -> Pool:
-    return _FilePool(address.target)
 
 
 @contextmanager
@@ -137,8 +133,8 @@ class _BesideATransaction(_Connection):
         self._first = first
 
     def write(self, *statements: tuple[str, Parameters]) -> None:
-        # That transaction may hold the lock, and waiting would not release it. The marks then join it.
-        # If it is rolled back, the messages are only sent again.
+        # If that transaction holds the lock, waiting would never end, so the write joins it instead.
+        # Should it be rolled back, the only cost is that the messages are sent again.
         with closing(_open(self.address().target, timeout=0)) as impatient:
             try:
                 _Connection(impatient).write(*statements)
@@ -172,7 +168,7 @@ class _CallersDatabase(Database):
                 self._db.execute("BEGIN")
 
 
-class _FilePool(Pool):
+class OwnPool(Pool):
     def __init__(self, file: str) -> None:
         self._file = file
         self._idle = Idle()

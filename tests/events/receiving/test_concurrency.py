@@ -142,14 +142,6 @@ def test_one_async_handling_leaves_nothing_behind_for_the_next(shop):
     assert (shop.run(shop.worker(handle, prefetch=10), 1, 2, 3), len(shop.errors)) == ([0, 0], 1)
 
 
-def test_a_broker_in_memory_needs_no_thread(shop, monkeypatch):
-    async def handle(order: Order):
-        return Invoice(number=order.number)
-
-    monkeypatch.delattr(threading.Thread, "start")
-    assert sorted(shop.run(shop.worker(handle, concurrency=2), 1, 2, 3)) == [1, 2, 3]
-
-
 def test_a_worker_that_is_running_is_not_started_again_and_still_stops(shop):
     def handle(order: Order): ...
 
