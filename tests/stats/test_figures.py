@@ -22,6 +22,7 @@ from strata_stats.maintenance.importing import Import
 from strata_stats.reports.overview import overview
 from strata_stats.reports.players import cohorts, players
 from strata_stats.reports.stages import funnel
+from strata_stats.reports.visits import visits_in
 from strata_stats.store.engine.database import Database
 from strata_stats.store.queries import scans
 from strata_stats.store.queries.scope import Scope
@@ -165,6 +166,8 @@ class History:
         filters = [chance.choice([None, *values]) for values in (["a", plain.OURS], ["stage"], ["1.1"], [1])]
         cut_short = Scope(None, first, rules_version=chance.choice([None, 1]), until_ms=times.MS_PER_DAY // 2)
         dates = Scope(first, first + timedelta(9))
+        together = [dates, Scope(first + timedelta(3)), Scope(first - timedelta(5), first, mode="stage")]
+        assert visits_in(database, together) == [visits_in(database, [each])[0] for each in together]
         for scope in (Scope(), dates, Scope(None, None, *filters), Scope(app_version="é"), cut_short):
             assert overview(database, scope).model_dump() == plain.overview(everything, scope)
             versions = Counter(each.get("appVersion") for each in plain.within(everything, scope))
@@ -172,7 +175,7 @@ class History:
             with database.reading() as connection:
                 assert scans.sessions_by(connection, scope, "app_version") == versions
             assert players(database, scope, today).model_dump() == plain.players(everything, scope, today)
-            weekly = [cohort.model_dump() for cohort in cohorts(database, scope, today)]
+            weekly = [cohort.model_dump() for cohort in cohorts(*visits_in(database, [scope]), today)]
             assert weekly == plain.cohorts(everything, scope, today)
             for track, last in LAST_STEPS.items():
                 stages = funnel(database, scope, track).model_dump()["stages"]

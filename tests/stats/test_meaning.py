@@ -6,10 +6,11 @@ import pytest
 
 from strata_rules import campaign
 from strata_stats.reports.boards import hard_boards
-from strata_stats.reports.comparison import compare, period_before
+from strata_stats.reports.comparison import activity_in, compare, period_before
 from strata_stats.reports.pipeline import pipeline
 from strata_stats.reports.players import players_by_period
 from strata_stats.reports.stages import funnel
+from strata_stats.reports.visits import visits_in
 from strata_stats.store.queries.scope import Scope
 from tests.support.messages import LATER, daily_win, envelope, take
 
@@ -19,6 +20,10 @@ on_sqlite = pytest.mark.parametrize("store_url", ["sqlite"], indirect=True)
 
 def played(player, day, **fields):
     return envelope(playerId=player, completedAt=f"2026-12-{day:02}T10:00:00Z", **fields)
+
+
+def compared(database, *scopes):
+    return compare(*activity_in(database, scopes, LATER.date()))
 
 
 def column(report, name):
@@ -121,8 +126,8 @@ def test_the_pipeline_shows_a_mismatch_on_the_day_that_it_arrived(database):
 @on_sqlite
 def test_a_period_counts_each_person_once(database):
     take(database, *(played(f"p{number}", day) for number in range(10) for day in (1, 2, 3, 4)))
-    periods = players_by_period(database, Scope(), date(2026, 12, 1), days=3)
-    assert [(each.first.day, each.players, each.new) for each in periods] == [(1, 10, 10), (4, 10, 0)]
+    periods = players_by_period(*visits_in(database, [Scope()]), date(2026, 12, 6), days=3)
+    assert [(each.last.day, each.players, each.new) for each in periods] == [(3, 10, 10), (4, 10, 0)]
 
 
 @on_sqlite
@@ -130,9 +135,9 @@ def test_a_comparison_gives_shares_for_amounts_and_points_for_rates(database):
     before = [played("a", 7, appVersion="1"), played("b", 1, appVersion="1", outcome="failed")]
     take(database, *before, *(played("a", day, appVersion="2") for day in (8, 9, 14)))
     week = Scope(date(2026, 12, 8), date(2026, 12, 14))
-    change = compare(database, week, period_before(week, LATER), LATER.date()).change
+    change = compared(database, week, period_before(week, LATER)).change
     assert (change.sessions, change.players, change.wins, change.returning) == (0.5, -0.5, 0.5, None)
-    assert compare(database, Scope(app_version="2"), Scope(app_version="1"), LATER.date()).change == change
+    assert compared(database, Scope(app_version="2"), Scope(app_version="1")).change == change
     assert period_before(Scope(), LATER) is period_before(Scope(date.min, date.max), LATER) is None
 
 
@@ -140,10 +145,7 @@ def test_a_comparison_gives_shares_for_amounts_and_points_for_rates(database):
 def test_a_comparison_says_which_changes_could_be_chance(database):
     take(database, *(envelope(appVersion=v, outcome=o) for v, o in [("1", "won"), ("2", "failed")] * 3))
     take(database, envelope(appVersion="3", outcome="won"), envelope(appVersion="3", outcome="failed"))
-    unsure = [
-        compare(database, Scope(app_version=v), Scope(app_version="1"), date.max).could_be_chance
-        for v in "23"
-    ]
+    unsure = [compared(database, Scope(app_version=v), Scope(app_version="1")).could_be_chance for v in "23"]
     assert unsure == [["day1", "day7"], ["wins", "day1", "day7"]]
 
 

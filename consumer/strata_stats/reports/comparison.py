@@ -1,15 +1,26 @@
 """Two sets of figures side by side: these dates and the ones before, or one version and another."""
 
 import datetime as dt
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from pydantic.alias_generators import to_camel
 
 from strata_stats import times
 from strata_stats.reports.base import Figures, Rate, could_be_chance
-from strata_stats.reports.overview import overview
-from strata_stats.reports.players import players
+from strata_stats.reports.overview import Overview, overview
+from strata_stats.reports.players import Players, players_of
+from strata_stats.reports.visits import Visits, visits_in
 from strata_stats.store.engine.database import Database
 from strata_stats.store.queries.scope import Scope
+
+
+class Activity(NamedTuple):
+    """All that is read of one scope, for its main figures and its charts."""
+
+    overview: Overview
+    players: Players
+    visits: Visits
 
 
 class Headline(Figures):
@@ -60,8 +71,16 @@ def period_before(scope: Scope, now: dt.datetime) -> Scope | None:
     return scope._replace(first=scope.first - length, last=scope.first - dt.timedelta(1), until_ms=until_ms)
 
 
-def compare(database: Database, scope: Scope, baseline: Scope, today: dt.date) -> Comparison:
-    now, before = headline(database, scope, today), headline(database, baseline, today)
+def activity_in(database: Database, scopes: Sequence[Scope], today: dt.date) -> list[Activity]:
+    """The scopes are of one game."""
+    return [
+        Activity(overview(database, scope), players_of(visits, today), visits)
+        for scope, visits in zip(scopes, visits_in(database, scopes), strict=True)
+    ]
+
+
+def compare(current: Activity, baseline: Activity) -> Comparison:
+    now, before = headline(current), headline(baseline)
     changes = {name: _change(value, getattr(before, name)) for name, value in now}
     unsure = [
         to_camel(name)
@@ -71,8 +90,8 @@ def compare(database: Database, scope: Scope, baseline: Scope, today: dt.date) -
     return Comparison(current=now, baseline=before, change=Change(**changes), could_be_chance=unsure)
 
 
-def headline(database: Database, scope: Scope, today: dt.date) -> Headline:
-    played, people = overview(database, scope), players(database, scope, today)
+def headline(activity: Activity) -> Headline:
+    played, people, _ = activity
     return Headline(
         sessions=played.sessions,
         players=played.players,

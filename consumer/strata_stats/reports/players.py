@@ -1,25 +1,15 @@
-"""Who plays, and who comes back.
-
-A player is a `playerId` within a game. They are new on the day of their first session ever, whatever the
-filters, and returning on any later day. A visit counts only if it matches the filters. For retention,
-a return must be in the same mode, but may be with any version, since someone who upgrades has not left.
-A session that was imported with no time is no visit. Its player is never new, as their first day is unknown.
-"""
+"""Who plays, and who comes back. `visits` says what makes a player new."""
 
 import datetime as dt
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from pyroaring import BitMap
 
 from strata_stats import times
 from strata_stats.reports.base import Figures, Rate
+from strata_stats.reports.visits import COHORT_WEEKS, Visits, visits_in
 from strata_stats.store.engine.database import Database
-from strata_stats.store.queries import scans
 from strata_stats.store.queries.scope import Scope
-
-COHORT_WEEKS = 8
-"""For how many weeks after their first a cohort is followed."""
 
 _NOBODY = BitMap()
 
@@ -53,8 +43,8 @@ class Players(Figures):
 class PeriodPlayers(Figures):
     """Each person counts once in a period, however many of its days they played."""
 
-    first: dt.date
     last: dt.date
+    """The last of its days on which anyone played."""
     players: int
     new: int
 
@@ -68,17 +58,12 @@ class Cohort(Figures):
     """A week that is not over yet is null."""
 
 
-class _Visits(NamedTuple):
-    """Players by day. `back`, for retention, may run on after the scope's days."""
-
-    active: dict[int, BitMap]
-    new: dict[int, BitMap]
-    back: dict[int, BitMap]
-    undated: scans.Undated
-
-
 def players(database: Database, scope: Scope, today: dt.date) -> Players:
-    active, new, returns, undated = _visits(database, scope, days_after=7)
+    return players_of(visits_in(database, [scope])[0], today)
+
+
+def players_of(visits: Visits, today: dt.date) -> Players:
+    active, new, returns, undated = visits
 
     def back(day: int, later: int) -> int | None:
         is_over = day + later < times.to_day(today)
@@ -111,23 +96,21 @@ def players(database: Database, scope: Scope, today: dt.date) -> Players:
     )
 
 
-def players_by_period(database: Database, scope: Scope, first: dt.date, days: int) -> list[PeriodPlayers]:
-    """For a chart whose bars are each so many days long, from `first`. A period with nobody is left out."""
-    active, new, *_ = _visits(database, scope, days_after=0)
+def players_by_period(visits: Visits, last: dt.date, days: int) -> list[PeriodPlayers]:
+    """For periods of so many days, of which one ends on `last`. A period with nobody is left out."""
     return [
         PeriodPlayers(
-            first=times.from_day(start),
-            last=times.from_day(min(start + days - 1, scope.days[-1])),
-            players=len(_anyone(active, period)),
-            new=len(_anyone(new, period)),
+            last=times.from_day(period[-1]),
+            players=len(_anyone(visits.active, period)),
+            new=len(_anyone(visits.new, period)),
         )
-        for start, period in _periods(new, times.to_day(first), days).items()
+        for period in _periods(visits.new, times.to_day(last) + 1, days).values()
     ]
 
 
-def cohorts(database: Database, scope: Scope, today: dt.date) -> list[Cohort]:
+def cohorts(visits: Visits, today: dt.date) -> list[Cohort]:
     """Oldest first. A week that the scope cuts through holds only the players who were new inside it."""
-    _, new, returns, _ = _visits(database, scope, days_after=7 * (COHORT_WEEKS + 1))
+    _, new, returns, _ = visits
     a_monday = times.to_day(dt.date(1970, 1, 5))
     weekly = {monday: _anyone(returns, days) for monday, days in _periods(returns, a_monday, 7).items()}
 
@@ -145,22 +128,6 @@ def cohorts(database: Database, scope: Scope, today: dt.date) -> list[Cohort]:
         for monday, days in _periods(new, a_monday, 7).items()
         if (cohort := _anyone(new, days))
     ]
-
-
-def _visits(database: Database, scope: Scope, days_after: int) -> _Visits:
-    days = scope.days
-    with database.reading() as connection:
-        ever_undated = scans.undated(connection, Scope(game=scope.game))
-        visits = _Visits(
-            {}, {}, {}, scans.undated(connection, scope) if ever_undated.sessions else ever_undated
-        )
-        seen = scans.players_before(connection, scope) | ever_undated.players
-        for day, of_game, of_mode, matching in scans.players_by_day(connection, scope, days_after):
-            visits.back[day] = of_mode
-            if matching and day in days:
-                visits.active[day], visits.new[day] = matching, matching - seen
-            seen |= of_game
-    return visits
 
 
 def _periods(days: Iterable[int], origin: int, length: int) -> dict[int, list[int]]:

@@ -5,7 +5,7 @@ import re
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from strata_stats.reports.base import Figures
-from strata_stats.reports.comparison import Comparison, compare
+from strata_stats.reports.comparison import Comparison, activity_in, compare
 from strata_stats.reports.stages import StageFigures, funnel
 from strata_stats.store.engine.database import Database
 from strata_stats.store.queries import scans
@@ -75,7 +75,7 @@ def compare_versions(
             for step in (funnel(database, new, track).stages if before else ())
             if _identity(step) in before
         ]
-    figures = dict(compare(database, new, old, today))
+    figures = dict(compare(*activity_in(database, [new, old], today)))
     return Versions(
         **figures, game_id=scope.game, baseline_version=baseline, current_version=current, steps=steps
     )

@@ -94,11 +94,12 @@ def totals(connection: Connection, scope: Scope) -> Totals:
     return found
 
 
-def players_before(connection: Connection, scope: Scope) -> BitMap:
-    """Everyone who played the scope's game before its first day, whatever its other filters."""
-    query = f"SELECT players FROM summaries WHERE day < :first AND {_COUNTED} AND {_same_game(scope)}"
-    rows, seen = _select(connection, scope, query), BitMap()
-    while some := [players for (players,) in islice(rows, _BLOCKS_AT_ONCE)]:
+def players_before(connection: Connection, scope: Scope, since: int) -> BitMap:
+    """Everyone who played the scope's game from that day until it begins, whatever its other filters."""
+    query = _from_summaries(["players"], "day >= :since AND day < :first", _COUNTED, _same_game(scope))
+    rows, seen = _select(connection, scope, query, since=since), BitMap()
+    # One player can be alone in a great many blocks, so equal bitmaps are read only once.
+    while some := {players for (players,) in islice(rows, _BLOCKS_AT_ONCE)}:
         seen |= _union(some)
     return seen
 
@@ -236,7 +237,7 @@ def _frame(rows: list[tuple[Any, ...]], measures: Sequence[str]) -> Frame:
     return Frame(games[0], arrays, days, sizes, are_undated)
 
 
-def _union(bitmaps: list[bytes]) -> BitMap:
+def _union(bitmaps: Iterable[bytes]) -> BitMap:
     return BitMap.union(BitMap(), *map(BitMap.deserialize, bitmaps))
 
 

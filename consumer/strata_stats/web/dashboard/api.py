@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, HTTPException, Response
 from strata_stats.reports import boards
 from strata_stats.reports.base import Figures
 from strata_stats.reports.campaign_board import CampaignBoard, campaign_board
-from strata_stats.reports.comparison import Comparison, compare, period_before
+from strata_stats.reports.comparison import Comparison, activity_in, compare, period_before
 from strata_stats.reports.daily import PLACES, Daily, daily
 from strata_stats.reports.dead_letters import DeadLetterSummary, latest_letters
 from strata_stats.reports.first_pulses import FirstPulse, first_pulses
@@ -27,6 +27,7 @@ from strata_stats.reports.sessions import (
 )
 from strata_stats.reports.stages import StageFigures, funnel, stages
 from strata_stats.reports.versions import Field, Versions, compare_versions, pair_of, played_versions
+from strata_stats.reports.visits import visits_in
 from strata_stats.store.dead_letters import Source
 from strata_stats.web.dashboard.parameters import (
     AnyId,
@@ -98,7 +99,7 @@ def get_comparison(view: Viewing) -> Comparison:
     """The main figures, beside those of as long a time before."""
     if not (before := period_before(view.scope, view.now)):
         raise ParameterError("No period can be compared with these dates: choose another start.", "from")
-    return compare(view.database, view.scope, before, view.today)
+    return compare(*activity_in(view.database, [view.scope, before], view.today))
 
 
 @_figures("versions", _side_by_side)
@@ -153,7 +154,7 @@ def get_players(view: Viewing) -> Players:
 @_figures("cohorts")
 def get_cohorts(view: Viewing) -> list[Cohort]:
     """Each week's new players, and how many played in each week after it."""
-    return cohorts(view.database, view.scope, view.today)
+    return cohorts(visits_in(view.database, [view.scope])[0], view.today)
 
 
 @_figures("daily", lambda figures: figures.leaderboard)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from strata_stats.reports.daily import Daily
 from strata_stats.reports.overview import DayOutcomes
-from strata_stats.reports.players import PeriodPlayers
+from strata_stats.reports.players import players_by_period
 from strata_stats.reports.stages import StageFigures
+from strata_stats.reports.visits import Visits
 from strata_stats.store.queries.scope import Scope
 from strata_stats.web.dashboard import wording
 
@@ -42,16 +43,15 @@ class Timeline:
     def __init__(self, scope: Scope, today: date) -> None:
         self._first, self._last, self._today = scope.first or today, scope.last or today, today
         span = len(scope.days)
-        self.days_per_bar = 1 if span <= _MOST_BARS else 7 * ceil(span / 7 / _MOST_BARS)
-        # The latest bar matters most, so it is the first that is cut short.
-        self.origin = date.fromordinal(self._last.toordinal() % self.days_per_bar + 1)
+        self._days_per_bar = 1 if span <= _MOST_BARS else 7 * ceil(span / 7 / _MOST_BARS)
 
     def outcomes(self, days: Sequence[DayOutcomes]) -> Chart:
         points = [(day.date, (day.won, day.failed, day.abandoned)) for day in days]
         return self._chart({"won": "main", "failed": "warm", "abandoned": "grey"}, points)
 
-    def players(self, periods: Sequence[PeriodPlayers]) -> Chart:
-        """People cannot be added up across days, so these come already counted for each bar."""
+    def players(self, visits: Visits) -> Chart:
+        """People cannot be added up across days, so they are counted for each bar."""
+        periods = players_by_period(visits, self._last, self._days_per_bar)
         points = [(period.last, (period.players - period.new, period.new)) for period in periods]
         return self._chart({"returning": "main", "new": "light"}, points)
 
@@ -64,7 +64,8 @@ class Timeline:
         return self._chart(dict(zip(days, ("grey", "main"), strict=False)), points)
 
     def _chart(self, series: dict[str, str], points: Sequence[tuple[date, Sequence[int]]]) -> Chart:
-        span, width = (self._last - self._first).days + 1, self.days_per_bar
+        span, width = (self._last - self._first).days + 1, self._days_per_bar
+        # The latest bar matters most, so bars are counted back from it, and the first is cut short.
         totals = [[0] * len(series) for _ in range(ceil(span / width))]
         for day, values in points:
             total = totals[(self._last - day).days // width]

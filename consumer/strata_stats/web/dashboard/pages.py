@@ -7,17 +7,17 @@ from fastapi.responses import RedirectResponse
 
 from strata_rules import GAME_ID
 from strata_rules.rulesets import RULESETS
-from strata_stats.reports.comparison import compare, headline, period_before
+from strata_stats.reports.comparison import Activity, activity_in, compare, headline, period_before
 from strata_stats.reports.dead_letters import causes
 from strata_stats.reports.overview import overview
 from strata_stats.reports.pipeline import any_pruned
-from strata_stats.reports.players import players_by_period
+from strata_stats.reports.players import cohorts
 from strata_stats.reports.stages import funnel, stages
 from strata_stats.reports.versions import with_version
 from strata_stats.store.dead_letters import Source
 from strata_stats.store.queries.scope import Scope
 from strata_stats.web.dashboard import api
-from strata_stats.web.dashboard.charts import Chart, Timeline
+from strata_stats.web.dashboard.charts import Timeline
 from strata_stats.web.dashboard.links import Links
 from strata_stats.web.dashboard.parameters import (
     AnyId,
@@ -41,15 +41,10 @@ pages = APIRouter(include_in_schema=False)
 
 @pages.get("/")
 def overview_page(request: Request, view: ViewingOneGame) -> Response:
-    figures = api.get_overview(view)
+    activity, trend = _trend(view)
+    chart = Timeline(view.scope, view.today).outcomes(activity.overview.days)
     return render_filtered(
-        request,
-        "overview",
-        view,
-        figures=figures,
-        players_chart=_players_chart(view),
-        sessions_chart=Timeline(view.scope, view.today).outcomes(figures.days),
-        **_trend(view),
+        request, "overview", view, figures=activity.overview, sessions_chart=chart, **trend
     )
 
 
@@ -75,15 +70,9 @@ def board_page(request: Request, view: Viewing, number: BoardNumber) -> Response
 
 @pages.get("/players")
 def players_page(request: Request, view: ViewingOneGame) -> Response:
-    return render_filtered(
-        request,
-        "players",
-        view,
-        figures=api.get_players(view),
-        cohorts=api.get_cohorts(view),
-        chart=_players_chart(view),
-        **_trend(view),
-    )
+    activity, trend = _trend(view)
+    weeks = cohorts(activity.visits, view.today)
+    return render_filtered(request, "players", view, figures=activity.players, cohorts=weeks, **trend)
 
 
 @pages.get("/versions")
@@ -175,22 +164,16 @@ def dead_letters_page(
     return render(request, "dead-letters", game=view.scope.game, letters=letters, causes=chosen, pager=pager)
 
 
-def _trend(view: View) -> dict[str, object]:
-    """The tiles' figures, and how they have changed if there is a period before."""
-    if view.period != "all" and (before := period_before(view.scope, view.now)):
-        comparison = compare(view.database, view.scope, before, view.today)
-        # Sessions with no time stand on the day of their import, and would pass for growth.
-        is_fair = not (comparison.current.undated_sessions or comparison.baseline.undated_sessions)
-        return {
-            "headline": comparison.current,
-            "comparison": comparison if is_fair else None,
-            "before": before,
-        }
-    return {"headline": headline(view.database, view.scope, view.today), "comparison": None, "before": None}
-
-
-def _players_chart(view: View) -> Chart:
-    timeline = Timeline(view.scope, view.today)
-    return timeline.players(
-        players_by_period(view.database, view.scope, timeline.origin, timeline.days_per_bar)
-    )
+def _trend(view: View) -> tuple[Activity, dict[str, object]]:
+    """With it go the tiles' figures, their change if there is a period before, and the chart of players."""
+    before = None if view.period == "all" else period_before(view.scope, view.now)
+    scopes = [view.scope, before] if before else [view.scope]
+    current, *_ = periods = activity_in(view.database, scopes, view.today)
+    # Sessions with no time stand on the day of their import, and would pass for growth.
+    is_fair = before and not any(each.players.undated_sessions for each in periods)
+    return current, {
+        "headline": headline(current),
+        "comparison": compare(*periods) if is_fair else None,
+        "before": before,
+        "players_chart": Timeline(view.scope, view.today).players(current.visits),
+    }
