@@ -1,6 +1,7 @@
 """One search for all that an operator may be told: a nickname, or any id, whole or in part, in any case."""
 
 import datetime as dt
+import json
 import re
 import unicodedata
 
@@ -87,7 +88,8 @@ def _by_nickname(connection: Connection, term: str) -> list[tuple[str, str]]:
 def _letters(connection: Connection, term: str, window: Window) -> Page[Letter]:
     number = re.fullmatch("#?([0-9]{1,18})", term)
     # A word could be part of a header's name, so it counts only if it is the whole of an id.
-    header = term if len(term) >= SHORTEST_PART and re.search("[0-9]", term) else f'_id": "{term}"'
+    quoted = json.dumps(term)
+    header = quoted[1:-1] if len(term) >= SHORTEST_PART and re.search("[0-9]", term) else f'_id": {quoted}'
     is_like_an_id = len(term) >= SHORTEST_DISTINCT_ID and re.fullmatch(r"[\w-]+", term)
     return search.letters_with(
         connection,

@@ -57,6 +57,11 @@ def test_steady_play_shows_no_change_though_the_dates_are_not_over(web, database
     assert "change down" not in web.get(f"/?{dates}").text
 
 
+def test_a_version_is_compared_as_it_was_sent_or_else_without_the_spaces_that_were_typed(web, database):
+    take(database, envelope(appVersion="1.0 "), envelope(appVersion="2.0"))
+    assert compared(web, "a=1.0%20&b=%202.0") == ("1.0 ", "2.0")
+
+
 def test_dates_that_have_not_begun_are_compared_with_nothing(web, database):
     take(database, envelope())
     page = web.get("/?from=2027-06-02&to=2027-06-09")

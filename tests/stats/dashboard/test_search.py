@@ -5,8 +5,12 @@ import pytest
 
 from strata_events import Envelope
 from strata_events.lines import write_line
+from strata_stats.maintenance.joining import join
 from strata_stats.store import dead_letters
 from strata_stats.store.dead_letters import DeadLetter
+from strata_stats.store.players import names
+from strata_stats.store.players.links import Link
+from strata_stats.store.players.players import Player, hash_id
 from tests.support.dashboard import NOW, PAGES, links, pages_of, words
 from tests.support.messages import daily_win, envelope, take
 
@@ -144,3 +148,34 @@ def test_dead_letters_are_grouped_with_a_cure_for_their_source_and_a_command_tha
     for command in before["php-serialized", "file"]["commands"]:
         stats(*shlex.split(command.replace("--dry-run", ""))[1:])
     assert before.keys() - causes().keys() == {("php-serialized", "file")}
+
+
+@on_both
+def test_a_nickname_that_was_set_after_the_game_is_found_and_shown_everywhere(web, database):
+    day = date(2027, 5, 31)
+    take(database, win := daily_win(day, "Ada", playerName="Old"), at=datetime(2027, 5, 31, 23, tzinfo=UTC))
+    take(database, envelope(playerId="id-of-Ada", playerName="In another game"))
+    with database.writing() as connection:
+        names.keep(connection, [names.Name(Player(hash_id("id-of-Ada"), "strata-relay"), "Grünspan", 1)])
+    for query in ("GRÜN", "old"):
+        found = web.get("/api/search", params={"q": query}).json()["players"]
+        assert [(each["playerName"], each["messageId"]) for each in found] == [("Grünspan", win.message_id)]
+    assert web.get(f"/api/player?id={win.message_id}").json()["nicknames"] == ["Grünspan", "Old"]
+    paths = f"/daily?date={day}&board=1", f"/session?id={win.message_id}", "/sessions?game=strata-relay"
+    assert [path for path in paths if "Grünspan" not in words(web.get(path))] == []
+
+
+@on_both
+def test_a_player_is_found_by_the_id_of_either_of_their_devices(web, database):
+    take(database, envelope("phone", playerId=PLAYER), envelope("laptop", playerId="the-laptops-id"))
+    take(database, envelope(gameId="other", playerId="the-laptops-id"))
+    join(database, {Link(Player(hash_id(PLAYER), "g"), "the-laptops-id"): PLAYER})
+    found = web.get("/api/search", params={"q": PLAYER.upper()}).json()["players"]
+    assert [(each["gameId"], each["sessions"]) for each in found] == [("g", 2)]
+
+
+@on_both
+@pytest.mark.parametrize("order", ["Größe-1", "größe", 'the "first" one', "shop\\order\\7"])
+def test_a_dead_letter_is_found_by_an_id_whatever_its_characters(web, database, order):
+    take(database, *(envelope(turns="six", headers={"correlation_id": each}) for each in (order, "another")))
+    assert [each["id"] for each in web.get("/api/search", params={"q": order}).json()["deadLetters"]] == [1]

@@ -7,6 +7,8 @@ from sqlalchemy import ColumnElement, Connection, Select, Table, exists, func, s
 
 from strata_rules.puzzle import Puzzle
 from strata_stats.store.engine.dialects import among
+from strata_stats.store.players import names
+from strata_stats.store.players.players import Player, hash_id
 from strata_stats.store.queries import scans
 from strata_stats.store.queries.scope import Scope, arrived_in_dates, in_dates, matching
 from strata_stats.store.rows import Session
@@ -99,10 +101,11 @@ def career(connection: Connection, game_id: str, player_id: str) -> Career:
 
 
 def nicknames(connection: Connection, game_id: str, player_id: str, limit: int) -> list[str]:
-    """The latest first."""
+    """The one that they have set, and then those in their sessions, the latest first."""
+    chosen = [name.nickname for name in names.of_players(connection, [Player(hash_id(player_id), game_id)])]
     query = select(_column.player_name).where(_of_player(game_id, player_id), _column.player_name != "")
     query = query.group_by(_column.player_name).order_by(func.max(_column.played_ms).desc())
-    return list(connection.scalars(query.limit(limit)))
+    return list(dict.fromkeys(filter(None, [*chosen, *connection.scalars(query.limit(limit))])))
 
 
 def first_attempts(connection: Connection, day: int, puzzle: Puzzle) -> Iterable[tuple[bytes, bool]]:
@@ -120,10 +123,15 @@ def first_attempts(connection: Connection, day: int, puzzle: Puzzle) -> Iterable
 
 
 def sessions_in(connection: Connection, ids: Select[Any], window: Window) -> list[Session]:
-    """The sessions whose ids a query selects. Sorting only ids saves reading the others' bodies."""
+    """The sessions whose ids a query selects, each under the nickname that its player has set, if any."""
+    # Sorting only the ids saves reading the bodies of the sessions that are left out.
     wanted = list(connection.scalars(ids.offset(window.offset).limit(window.limit)))
     rows = connection.execute(select(_column.id, *WHOLE).where(among(connection, _column.id, wanted)))
     by_id = {row[0]: as_session(row[1:]) for row in rows}
+    chosen = names.of_numbers(connection, {facts.player for facts, _ in by_id.values() if facts.player})
+    for number, (facts, details) in by_id.items():
+        if facts.player in chosen:
+            by_id[number] = Session(facts, details._replace(player_name=chosen[facts.player] or None))
     return [by_id[number] for number in wanted]
 
 

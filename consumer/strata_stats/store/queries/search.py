@@ -15,7 +15,6 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     LargeBinary,
-    Row,
     Select,
     TextClause,
     false,
@@ -29,11 +28,13 @@ from sqlalchemy import (
 
 from strata_rules import nicknames
 from strata_stats.store.engine.dialects import among
+from strata_stats.store.players import links
+from strata_stats.store.players.players import EVERY_GAME, Player, hash_id
 from strata_stats.store.queries import letter_lists, lookups
 from strata_stats.store.queries.letter_lists import Letter
 from strata_stats.store.queries.lookups import Page, Window
 from strata_stats.store.rows import Session
-from strata_stats.store.tables import NAME_ALONE, OWN_CORRELATION, dead_letters, sessions
+from strata_stats.store.tables import NAME_ALONE, OWN_CORRELATION, dead_letters, player_names, sessions
 
 _column = sessions.c
 _letter = dead_letters.c
@@ -87,9 +88,11 @@ def whole_ids(connection: Connection, part: str, limit: int) -> set[str]:
 
 
 def players_with_id(connection: Connection, ids: Collection[str]) -> list[tuple[str, str]]:
-    """The game and the id of each."""
-    query = select(_column.player_id, _column.game_id).distinct().where(_column.player_id.in_(ids))
-    return sorted((game_id, player_id) for player_id, game_id in connection.execute(query))
+    """The game and the main id of each. An id that was joined to another leads to that one."""
+    joined = links.main_ids(connection, [Player(hash_id(each), EVERY_GAME) for each in ids])
+    mains = {(player.game_id, main_id) for player, main_id in joined.items()}
+    found = _players(connection, _column.player_id.in_([*ids, *joined.values()]))
+    return sorted(player for player in found if player[1] in ids or player in mains)
 
 
 def whole_player_ids(connection: Connection, part: str, limit: int) -> set[str]:
@@ -97,9 +100,17 @@ def whole_player_ids(connection: Connection, part: str, limit: int) -> set[str]:
 
 
 def players_named(connection: Connection, part: str) -> list[Named]:
-    """A player comes once for each such nickname that they have used."""
+    """A player may come once for each such nickname that they have used or set."""
     query = select(*_column[Named._fields]).where(_column.player_id.is_not(None))
-    return list(map(Named._make, _named(connection, query, part)))
+    found = list(map(Named._make, _named(connection, query, part)))
+    settings = _named(connection, select(*player_names.c["nickname", "hash", "game_id"]), part)
+    chosen = {Player(hashed, game_id): nickname for nickname, hashed, game_id in settings}
+    # A nickname is set under the hash of an id, so the id itself takes a pass over all the players.
+    if chosen and chosen.keys() - {Player(hash_id(each.player_id), each.game_id) for each in found}:
+        for game_id, player_id in _players(connection, _column.player_id.is_not(None)):
+            if nickname := chosen.get(Player(hash_id(player_id), game_id)):
+                found.append(Named(nickname, game_id, player_id))
+    return found
 
 
 def names_with_no_player(connection: Connection, part: str) -> list[str]:
@@ -114,13 +125,18 @@ def letters_with(
     header: str | None = None,
     endings: Collection[str] = (),
 ) -> Page[Letter]:
-    """Those with this number, with this text in a header, or whose body has a string that ends so."""
+    """Those with this number, with this JSON in their headers, or whose body has a string that ends so."""
     ways = [_body_holds(connection, json.dumps(ending)[1:].encode()) for ending in endings]
     if header:
-        ways.append(_contains(connection, _letter.envelope, header))
+        ways.append(_letter.envelope.icontains(header, autoescape=True))
     if number:
         ways.append(_letter.id == number)
     return letter_lists.latest(connection, window, or_(false(), *ways))
+
+
+def _players(connection: Connection, which: ColumnElement[bool]) -> list[tuple[str, str]]:
+    query = select(_column.player_id, _column.game_id).distinct().where(which)
+    return [(game_id, player_id) for player_id, game_id in connection.execute(query)]
 
 
 def _completions(connection: Connection, kinds: Sequence[_Indexed], part: str, limit: int) -> set[str]:
@@ -145,14 +161,14 @@ def _ends_with(connection: Connection, column: ColumnElement[Any], part: str) ->
     return could_match & is_equal
 
 
-def _named(connection: Connection, query: Select[Any], part: str) -> list[Row[Any]]:
+def _named(connection: Connection, query: Select[Any], part: str) -> list[Sequence[Any]]:
     """The rows whose nickname, which is their first column, holds the part once both are folded.
 
     The databases can fold only ASCII, so they pass every other name on to be checked here.
     """
     if not (wanted := nicknames.folded(part)):
         return []
-    name = _column.player_name
+    name = query.selected_columns[0]
     # Cleaning can take characters out of a name, so the pattern allows others between the wanted ones.
     pattern = f"%{'%'.join(map(_escaped, wanted))}%"
     if connection.dialect.name == "sqlite":
@@ -162,13 +178,6 @@ def _named(connection: Connection, query: Select[Any], part: str) -> list[Row[An
         could_match = is_like | (func.length(name) != func.octet_length(name))
     rows = connection.execute(query.distinct().where(could_match))
     return [row for row in rows if wanted in nicknames.folded(row[0])]
-
-
-def _contains(connection: Connection, column: ColumnElement[Any], part: str) -> ColumnElement[bool]:
-    """The databases ignore the case of ASCII alone, so any letter may stand for one that is not ASCII."""
-    pattern = re.sub(r"[^\x00-\x7f]", "_", _escaped(part))
-    like = column.like if connection.dialect.name == "sqlite" else column.ilike
-    return like(f"%{pattern}%", escape="/")
 
 
 def _escaped(part: str) -> str:

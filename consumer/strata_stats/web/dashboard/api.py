@@ -107,10 +107,12 @@ def get_versions(
     view: ViewingOneGame, by: VersionFilter = "appVersion", a: Label = "", b: Label = ""
 ) -> Versions:
     """Version `b` beside version `a`. By default they are the busiest game's newest, and the one before."""
-    field, given = VERSION_FIELDS[by], [a.strip(), b.strip()]
+    field = VERSION_FIELDS[by]
+    played = played_versions(view.database, view.scope, field).newest_first
+    given = [each if each in played else each.strip() for each in (a, b)]
     if by == "rules" and not all(each.isdecimal() and len(each) < 8 for each in given if each):
         raise ParameterError("A version of the rules is a whole number, such as 2.", "a", "b")
-    if not (pair := pair_of(played_versions(view.database, view.scope, field).newest_first, *given)):
+    if not (pair := pair_of(played, *given)):
         raise HTTPException(404, "Fewer than two versions were played in these dates.")
     return compare_versions(view.database, view.scope, field, *pair, view.today)
 
