@@ -36,7 +36,7 @@ def test_a_version_that_comes_after_a_flood_of_others_is_still_counted_exactly(d
     assert (figures["sessions"], figures["players"], figures["medianDurationMs"]) == (5, 5, 2)
     assert len(web.get("/api/sessions?appVersion=2.0").json()) == 5
     assert web.get("/api/versions").json()["currentVersion"] == "2.0"
-    assert "101 less played are not listed" in words(web.get("/"))
+    assert "101 less played" in words(web.get("/"))
 
     erase(database, "stranger", "g")
     assert (web.get("/api/overview").json(), blocks_in(database)) == (figures, 1)

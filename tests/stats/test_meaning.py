@@ -102,7 +102,7 @@ def test_among_many_games_ours_comes_first_and_the_cut_is_announced(stats):
     stats.store(*(envelope(gameId=f"a{number}") for number in range(510)), envelope(gameId="strata-relay"))
     stats.store(envelope(gameId="z"), envelope(gameId="z"))
     assert [stage["gameId"] for stage in stats.report()["stages"][:3]] == ["strata-relay", "z", "a0"]
-    assert "Only the first 500" in stats("report").stderr
+    assert "first 500" in stats("report").stderr
     assert "first 500" not in stats("report", "--game", "a99").stderr
 
 

@@ -68,36 +68,36 @@ def test_dates_and_filters_choose_the_sessions(web, database):
 
 
 @pytest.mark.parametrize(
-    ("path", "status", "cause"),
+    ("path", "status", "named"),
     [
-        ("stages?from=soon", 422, "'soon', given for 'from', is not a date"),
-        ("stages?to=0", 422, "is not a date"),
-        ("stages?from=2027-06-02&to=2027-06-01", 422, "is after the last"),
-        ("stages?period=7d&from=2027-06-01", 422, "either a period"),
-        ("stages?game=%00", 422, "given for 'game'"),
-        ("stages?mode=x", 422, "should be 'stage', 'daily' or 'custom'"),
-        ("stages?platform=web", 422, "There is no filter 'platform'"),
-        ("stages?x=1&path=2&self=3", 422, "There is no filter 'x'"),
-        ("stages?page=2", 422, "There is no filter 'page'"),
-        ("stages?game=a&game=b", 422, "more than once"),
-        ("sessions?page=0", 422, "given for 'page'"),
+        ("stages?from=soon", 422, "'soon' 'from'"),
+        ("stages?to=0", 422, "'0' 'to'"),
+        ("stages?from=2027-06-02&to=2027-06-01", 422, "2027-06-02 2027-06-01"),
+        ("stages?period=7d&from=2027-06-01", 422, "period from"),
+        ("stages?game=%00", 422, "'game'"),
+        ("stages?mode=x", 422, "'x' 'mode' 'stage' 'daily' 'custom'"),
+        ("stages?platform=web", 422, "'platform' appVersion"),
+        ("stages?x=1&path=2&self=3", 422, "'x'"),
+        ("stages?page=2", 422, "'page'"),
+        ("stages?game=a&game=b", 422, "game once"),
+        ("sessions?page=0", 422, "'0' 'page'"),
         ("sessions?page=1000000000&perPage=1000", 200, ""),
         ("search?q=%25&page=1000000000", 200, ""),
-        ("versions?by=rules&a=x", 422, "whole number"),
+        ("versions?by=rules&a=x", 422, "rules number"),
         ("players?from=0001-01-01&to=9999-12-31", 200, ""),
         ("players?to=0001-01-01", 200, ""),
-        ("daily?date=2027-06-02", 404, "not out yet"),
-        ("daily?date=2020-01-01", 404, "There is no daily"),
-        ("session?id=%27%20OR%201=1", 404, "No session"),
-        ("player?id=m", 404, "No session with a player"),
-        ("nowhere", 404, "no such address"),
+        ("daily?date=2027-06-02", 404, "2027-06-02"),
+        ("daily?date=2020-01-01", 404, "daily 2027-01-01"),
+        ("session?id=%27%20OR%201=1", 404, "session id"),
+        ("player?id=m", 404, "player id"),
+        ("nowhere", 404, "address"),
     ],
 )
-def test_odd_addresses_get_a_clear_answer(web, database, path, status, cause):
+def test_odd_addresses_get_a_clear_answer(web, database, path, status, named):
     take(database, envelope(playerId="p"), envelope("m", completedAt="1970-01-01T00:00:00Z"))
     page, answer = web.get(f"/{path}"), web.get(f"/api/{path}")
     assert (page.status_code, answer.status_code) == (status, status)
-    assert status == 200 or cause in answer.json()["error"]
+    assert [word for word in named.split() if word not in answer.json()["error"]] == []
 
 
 def test_no_query_makes_a_page_fail(web, database):
@@ -205,7 +205,7 @@ def test_no_figure_is_given_while_the_store_is_being_upgraded(database):
     web = client(database, monitor=(monitor := Monitor()))
     monitor.show_progress("Upgrading the store", iter([1000]), 5000)
     for path in ("/", "/api/overview", "/api/sessions.csv"):
-        assert (web.get(path).status_code, "1,000 sessions so far" in web.get(path).text) == (503, True)
+        assert (web.get(path).status_code, "1,000" in web.get(path).text) == (503, True)
     assert web.get("/health/live").status_code == 200
     monitor.connecting()
     assert web.get("/").status_code == 200

@@ -32,6 +32,6 @@ def test_with_a_token_only_health_is_open(database):
 def test_another_address_needs_a_token_unless_published_on_loopback():
     assert required_token("", "127.0.0.1", False) is required_token("", "0.0.0.0", True) is None
     for token in ("", "short"):
-        with pytest.raises(StatsError, match="needs a token"):
+        with pytest.raises(StatsError, match="STRATA_DASHBOARD_TOKEN"):
             required_token(token, "0.0.0.0", False)
     assert required_token(TOKEN, "0.0.0.0", False) == TOKEN

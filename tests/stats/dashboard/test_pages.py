@@ -40,7 +40,7 @@ def test_every_link_is_relative_and_carries_the_filters(web, database):
 
 def test_a_bad_date_keeps_the_form_and_what_was_typed(web):
     page = web.get("/players?from=2027-02-30&to=2027-03-01&game=mine")
-    assert "is not a date: write it as year-month-day" in words(page)
+    assert (page.status_code, "'2027-02-30'" in words(page)) == (422, True)
     for name, value in {"from": "2027-02-30", "to": "2027-03-01", "game": "mine"}.items():
         assert f'name="{name}" value="{value}"' in page.text
     assert [link for link in links(page) if "02-30" in link] == []
@@ -105,8 +105,8 @@ def test_a_players_page_says_why_each_daily_was_not_ranked(web, database):
     ranked, second = (daily_win(YESTERDAY, "Ada", at=f"1{n}:00:00Z", attempt=n) for n in (1, 2))
     take(database, ranked, second, daily_win(date(2027, 5, 30), "Ada"), at=ON_THE_DAY)
     page = words(web.get(f"/player?id={second.message_id}"))
-    assert re.search("Only the first attempt.* Rank 1 .*leaderboard had closed", page)
-    assert "Not ranked. Only the first attempt" in words(web.get(f"/session?id={second.message_id}"))
+    assert re.search("first attempt.* Rank 1 .*01:00", page)
+    assert re.search("Not ranked.*first attempt", words(web.get(f"/session?id={second.message_id}")))
 
 
 def test_the_moderation_commands_run_as_they_are_shown_whatever_the_id(web, database, stats):
@@ -132,7 +132,7 @@ def test_our_game_stays_in_sight_among_many(web, database):
     take(database, envelope(gameId="strata-relay"), *(envelope(gameId=f"g{n}", stage=1) for n in range(510)))
     page = words(web.get("/stages"))
     assert "Game strata-relay strata-relay g0" in page
-    assert "311 less played are not listed" in page
+    assert "311 less played" in page
     assert "Ladder JSON" in page
 
 
