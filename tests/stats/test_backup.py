@@ -10,10 +10,12 @@ import pytest
 
 from strata_events import Signer
 from strata_stats.ingest import stamps
-from strata_stats.maintenance import erasure, exporting, pruning, retrying
+from strata_stats.maintenance import erasure, exporting, importing, pruning, records, retrying
 from strata_stats.reports.results import results
 from strata_stats.store import dead_letters, stamp_keys
 from strata_stats.store.engine.database import Database
+from strata_stats.store.players import secrets
+from strata_stats.store.players.players import Player, hash_id
 from tests.support.messages import daily_win, envelope, take
 from tests.support.programs import ROOT, dying
 
@@ -102,9 +104,27 @@ def test_an_export_is_one_moment_of_a_busy_store(database, stats, monkeypatch, k
     assert stats("export", "--format", kind).stdout != before
 
 
-def test_events_that_wait_in_the_queue_keep_their_arrival_through_a_restore(database, stats, restored):
-    waiting = stamps.stamped(envelope(), 1234, stamp_keys.obtain(database))
+def test_a_store_of_many_batches_is_pruned_exported_and_restored_whole(
+    database, stats, restored, monkeypatch
+):
+    for module, size in [(pruning, "_BATCH"), (records, "_PAGE"), (importing, "_BATCH_VALUES")]:
+        monkeypatch.setattr(module, size, 2)
+    owners = {hash_id(f"secret of {name}"): Player(hash_id(name), "g") for name in "abcde"}
+    with database.writing() as connection:
+        secrets.bind(connection, owners)
+    take(database, *(envelope() for _ in range(5)), at=NOON.replace(year=2000))
+    take(database, *(envelope() for _ in range(5)), at=NOON)
+    assert list(pruning.prune(database, NOON)) == [2, 2, 1]
+    assert "10 stored" in stats("import", "-", stdin=stats("export").stdout, **restored).stdout
+    with closing(Database(restored["STRATA_DATABASE_URL"])) as new, new.reading() as connection:
+        assert secrets.owners(connection, owners) == owners
+
+
+@pytest.mark.parametrize("way", ["import", "carry-over"])
+def test_events_that_wait_in_the_queue_keep_their_arrival_through_a_restore(database, stats, restored, way):
     stats("import", "-", stdin=stats("export").stdout, **restored)
+    waiting = stamps.stamped(envelope(), 1234, stamp_keys.obtain(database))
+    stats(way, "-", stdin=stats("export").stdout, **restored)
     with closing(Database(restored["STRATA_DATABASE_URL"])) as new:
         assert [at.timestamp() for at in stamps.arrival_times(new, [waiting], NOON)] == [1.234]
 

@@ -8,8 +8,10 @@ import pytest
 
 from strata_events import Envelope
 from strata_stats.cli import housekeeping
-from strata_stats.maintenance.erasure import erase
+from strata_stats.maintenance.erasure import erase, erase_all
 from strata_stats.maintenance.exporting import export_lines
+from strata_stats.store.players import hidden_names, names, secrets
+from strata_stats.store.players.players import EVERY_GAME, Player, hash_id
 from tests.support.messages import SIX, daily_win, envelope, take
 
 PLAYER = "0123456789abcdef0123456789abcdef"
@@ -52,6 +54,20 @@ def test_an_id_that_games_share_is_erased_only_in_the_game_named(stats):
     said = stats("erase", "7", "--game", "a").stdout
     assert [part for part in ("sessions: 1", "letters: 1", "game a") if part not in said] == []
     assert stats.store(*sevens, status=1).startswith("0 stored, 1 duplicate, 1 dead, 2 erased")
+
+
+@pytest.mark.parametrize(("game", "spared"), [("a", ["b"]), (EVERY_GAME, [])])
+def test_an_erasure_takes_the_secret_and_the_names_in_its_own_games_only(database, game, spared):
+    theirs = {each: Player(hash_id(PLAYER), each) for each in "ab"}
+    with database.writing() as connection:
+        secrets.bind(connection, theirs)
+        hidden_names.hide(connection, theirs.values())
+        names.keep(connection, [names.Name(player, "Ada", 0) for player in theirs.values()])
+    erase_all(database, [Player(hash_id(PLAYER), game)])
+    with database.reading() as connection:
+        assert list(secrets.owners(connection, theirs)) == spared
+        assert [player.game_id for player in hidden_names.everyone(connection)] == spared
+        assert [name.player.game_id for name in names.everyone(connection)] == spared
 
 
 def test_erasing_one_games_player_does_not_shut_out_another_games(stats):

@@ -121,6 +121,15 @@ def test_a_player_who_has_only_set_a_name_can_have_it_and_is_erased_in_their_gam
     assert take(database, daily_win(DAY, "new"), envelope(playerId="id-of-new")) == ["erased", "stored"]
 
 
+def test_an_older_backup_does_not_bring_back_a_name_that_was_changed(database, stats):
+    take(database, daily_win(DAY, "ada"), at=NOON)
+    rename(database, "ada", "Real Name")
+    backup = stats("export").stdout
+    rename(database, "ada", "Alias", NOON + timedelta(1))
+    stats("import", "-", stdin=backup)
+    assert [name for name, _, _ in rows(database)] == ["Alias"]
+
+
 def test_a_name_is_pruned_with_its_players_last_session(database, stats):
     take(database, daily_win(DAY, "gone"), daily_win(DAY, "here"), at=NOON)
     take(database, daily_win(DAY + timedelta(1), "here"), at=LATER)
