@@ -11,6 +11,9 @@ from starlette.types import ASGIApp
 from strata_stats.errors import StatsError
 from strata_stats.web.protocol import BoundedProtocol
 
+_RECEIVE_BUFFER = 32 * 1024
+"""The loop reads from every connection before any request can be refused, so this bounds a flood's memory."""
+
 
 @contextmanager
 def serving(app: ASGIApp, host: str, port: int, options: str = "--port or --host") -> Iterator[str]:
@@ -22,6 +25,7 @@ def serving(app: ASGIApp, host: str, port: int, options: str = "--port or --host
         cause = str(error.strerror).partition(" (")[0]
         raise StatsError(f"Cannot listen on {host}:{port} ({cause}): choose another {options}.") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _RECEIVE_BUFFER)
     config = uvicorn.Config(
         app,
         http=BoundedProtocol,
