@@ -13,18 +13,8 @@ from pathlib import Path
 WORK = Path("/work")
 NEVER_NEEDED = {
     *("__phello__", "_pyrepl", "bdb", "cmd", "difflib", "doctest", "ftplib", "http", "imaplib", "mailbox"),
-    *(
-        "multiprocessing",
-        "optparse",
-        "pdb",
-        "pickletools",
-        "plistlib",
-        "poplib",
-        "pstats",
-        "pydoc",
-        "smtplib",
-    ),
-    *("socketserver", "tarfile", "tomllib", "unittest", "wave", "wsgiref", "xml", "xmlrpc"),
+    *("multiprocessing", "optparse", "pdb", "pickletools", "plistlib", "poplib", "pstats", "pydoc"),
+    *("smtplib", "socketserver", "tarfile", "tomllib", "unittest", "wave", "wsgiref", "xml", "xmlrpc"),
 }
 
 

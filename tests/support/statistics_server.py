@@ -129,9 +129,6 @@ class FakeNetwork:
     def __init__(self):
         self.server, self.online, self.broker = StatisticsServer(), True, None
 
-    def warm_up(self):
-        pass
-
     def fetch(self, server, request, then):
         then(self.server.answer(request) if self.online else BrokerError("The server cannot be reached."))
 

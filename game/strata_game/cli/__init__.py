@@ -1,6 +1,6 @@
 """The `strata-relay` command, whose one public name is `main`. Each module holds a group of commands.
 
-A module is imported only when one of its commands is wanted, so that the window does not wait for them all.
+Modules are imported only until the wanted command is found, so that the window does not wait for them all.
 """
 
 import gc
@@ -16,26 +16,23 @@ from strata_game import __version__
 from strata_game.errors import GameError
 from strata_rules.errors import RulesError
 
-_MODULES = {
-    "playing": ("play", "replay"),
-    "record": ("stats", "export", "import"),
-    "boards": ("generate", "daily", "campaign"),
-    "solving": ("solve", "explain", "simulate"),
-    "sharing": ("connect", "disconnect", "send", "results", "forget", "doctor"),
-    "events": ("events", "validate"),
-}
+_MODULES = ("playing", "record", "boards", "solving", "events", "sharing")
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(name for names in _MODULES.values() for name in names)
+        self._load(until=None)
+        return super().list_commands(ctx)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        # An unknown name loads them all, so that click can suggest the nearest.
-        for module in [each for each, names in _MODULES.items() if cmd_name in names] or _MODULES:
-            for command in import_module(f"{__name__}.{module}").COMMANDS:
-                self.add_command(command)
+        self._load(until=cmd_name)
         return super().get_command(ctx, cmd_name)
+
+    def _load(self, until: str | None) -> None:
+        for module in _MODULES:
+            if until not in self.commands:
+                for command in import_module(f"{__name__}.{module}").COMMANDS:
+                    self.add_command(command)
 
     def invoke(self, ctx: click.Context) -> Any:
         # Starting up makes many objects and no garbage, and the default would search them again and again.

@@ -1,6 +1,7 @@
 """Commands that play a board, or play one back."""
 
 import json
+import os
 import re
 from datetime import date
 
@@ -19,9 +20,11 @@ from strata_rules.rulesets import CLASSIC
 
 
 def open_window(game: Game, first: Setup | Session | None = None) -> None:
-    from strata_game.platform.desktop import run
+    # Unless this is set first, importing pygame prints a banner on standard output.
+    os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
+    from strata_game.platform.desktop import window
 
-    run(game, first)
+    window.open_window(game, first)
 
 
 @click.command()

@@ -4,10 +4,10 @@ import json
 import math
 import sys
 from contextlib import suppress
-from functools import cache
 
 import click
 
+from strata_events.http.client import carry_out
 from strata_game import bootstrap
 from strata_game.cli.console import json_option, open_game, progress_bar, tell
 from strata_game.cli.events import describe, send_waiting, tell_refusals
@@ -16,6 +16,7 @@ from strata_game.errors import SharingError
 from strata_game.play.result import minutes_and_seconds, pluralize
 from strata_game.telemetry.addresses import find_server
 from strata_game.telemetry.consent import UNSENT, WHAT_IS_PUBLIC, WHAT_IS_SENT, WHAT_YOU_GET, Consent, name_of
+from strata_game.telemetry.doctor import diagnose, try_address
 from strata_game.telemetry.results import ON_TRUST, DailyResults, fetch_results, read_results
 from strata_rules.rulesets import daily_number, daily_rules
 
@@ -33,9 +34,6 @@ def connect(address: str | None, yes: bool) -> None:
     EVENT_TRANSPORT_DSN, or else the last one given, or else the server that is built in, or else the
     broker of `docker compose up`, which is amqp://127.0.0.1.
     """
-    from strata_events.http.client import carry_out
-    from strata_game.telemetry.doctor import try_address
-
     game = open_game()
     address = game.sharing.choose(address)
     with suppress(SharingError):  # The games can wait for a server that is away, and its fault is told below.
@@ -78,8 +76,6 @@ def send() -> None:
 @json_option
 def results(day: str, as_json: bool) -> None:
     """Show how everyone did on a daily."""
-    from strata_events.http.client import carry_out
-
     game = open_game()
     if not game.sharing.is_on or (server := game.sharing.server) is None:
         raise click.ClickException("Results come from a statistics server: run `strata-relay connect URL`.")
@@ -101,18 +97,13 @@ def results(day: str, as_json: bool) -> None:
 @click.confirmation_option("--yes", "-y", prompt="Erase all your games from the statistics server?")
 def forget() -> None:
     """Have the statistics server erase you, and turn sending off. Your own record is kept."""
-    from strata_events.http.client import carry_out
-
     tell(carry_out(*open_game().sharing.start_forgetting()))
 
 
 @click.command()
 def doctor() -> None:
     """Find out why your games are not being delivered."""
-    from strata_game.telemetry.doctor import diagnose
-
-    open_save = cache(lambda: bootstrap.open_for_command().sharing)
-    for check, passed, text in diagnose(open_save):
+    for check, passed, text in diagnose(lambda: bootstrap.open_for_command().sharing):
         click.echo(f"{'ok' if passed else 'FAIL':<6}{check}: {text}")
         if not passed:
             sys.exit(1)

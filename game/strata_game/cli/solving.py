@@ -8,7 +8,7 @@ import click
 from strata_game.cli.console import draw, json_option, key_for, progress_bar, tell
 from strata_game.play.hints import walk_through
 from strata_game.play.result import pluralize
-from strata_game.play.setups import Setup, puzzle_in
+from strata_game.play.setups import Setup
 from strata_rules import simulation
 from strata_rules.grid import cells_in
 from strata_rules.notation import name_cells, play_out, read_moves
@@ -22,7 +22,7 @@ from strata_rules.solving import exact
 @json_option
 def solve(code: tuple[str, ...], moves: str, as_json: bool) -> None:
     """Find a shortest win."""
-    solution = exact.solve(play_out(puzzle_in(" ".join(code)).board, read_moves(moves)))
+    solution = exact.solve(play_out(Setup.from_text(" ".join(code)).puzzle.board, read_moves(moves)))
     names = name_cells(solution.moves) if solution else None
     if as_json:
         click.echo(json.dumps({"moves": names, "ways": solution.ways if solution else 0}))

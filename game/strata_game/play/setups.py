@@ -16,6 +16,7 @@ from strata_rules.rulesets import (
     Ruleset,
     daily_number,
     daily_rules,
+    finish,
     read_code,
     ruleset,
 )
@@ -53,11 +54,11 @@ class Setup(NamedTuple):
 
     @classmethod
     def for_stage(cls, stage_number: int) -> "Setup":
-        return cls.of(CLASSIC.deal(stage_number, _any_seed()), "stage")
+        return finish(dealing_stage(stage_number))
 
     @classmethod
     def for_grade(cls, grade: int) -> "Setup":
-        return cls.of(GRADED.deal(stage_of_grade(grade), _any_seed()), "stage")
+        return finish(dealing_grade(grade))
 
     @classmethod
     def for_day(cls, day: date) -> "Setup":
@@ -75,7 +76,7 @@ class Setup(NamedTuple):
     def from_text(cls, text: str) -> "Setup":
         """The board of a code, of a link or its fragment, or of a whole shared result."""
         day = linked_day(text)
-        return cls.for_day(day) if day else cls.as_typed(puzzle_in(text))
+        return cls.for_day(day) if day else cls.as_typed(_puzzle_in(text))
 
     def link(self, game_url: str) -> str:
         """The address that opens this board in the browser game."""
@@ -146,10 +147,7 @@ def board_named_in(text: str) -> str | None:
     return found[0] if found else None
 
 
-def puzzle_in(text: str) -> Puzzle:
-    """The board that `Setup.from_text` would open, without the work of finding its par."""
-    if day := linked_day(text):
-        return daily_rules(day).daily(day).puzzle
+def _puzzle_in(text: str) -> Puzzle:
     if named := board_named_in(text):
         return read_code(named.rpartition("=")[2])
     if "://" in text:

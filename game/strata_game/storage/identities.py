@@ -91,7 +91,7 @@ class Identities:
         for secret, player_id, shown_to in self.old_secrets():
             if (player_id, shown_to) == (identity.player_id, server):
                 return secret
-        import hmac  # It is slow to load, and most players' first frame has no need of it.
+        import hmac  # The first frame does not wait for this to load.
 
         return hmac.digest(identity.key.encode(), f"{identity.player_id} {server}".encode(), "sha256").hex()
 

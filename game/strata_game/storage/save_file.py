@@ -18,7 +18,7 @@ _PRIVATE = 0o600
 
 
 def connect(path: Path | str) -> sqlite3.Connection:
-    # The rollback journal stays: it is as quick here as WAL, and safe with several processes.
+    # With a rollback journal, unlike WAL, the save is one file that several processes can safely share.
     db = sqlite3.connect(path, isolation_level=None)
     # A byte that is not UTF-8 then spoils one value, and not the whole query that meets it.
     db.text_factory = partial(str, encoding="utf-8", errors="replace")

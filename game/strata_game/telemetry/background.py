@@ -1,17 +1,13 @@
 """The desktop's `Network`. Its threads are daemons, so quitting never waits for a server."""
 
-import importlib
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
+import strata_events
 from strata_events import BrokerError, Dsn, Outbox
 from strata_events.http.protocol import Request
 from strata_game.telemetry.consent import Environment
 from strata_game.telemetry.network import Reply
-
-if TYPE_CHECKING:
-    from strata_events import Publisher
 
 # Another process may have finished a game, and cannot wake this one.
 _LOOK_EVERY_SECONDS = 60
@@ -21,13 +17,7 @@ class ThreadedNetwork:
     def __init__(self, outbox: Outbox, environment: Environment) -> None:
         self._outbox, self._environment = outbox, environment
         self._broker: Dsn | None = None
-        self._publisher: Publisher | None = None
-
-    def warm_up(self) -> None:
-        """Load pydantic in the background, so that the first win does not stutter."""
-        threading.Thread(
-            target=importlib.import_module, args=["strata_game.telemetry.event"], daemon=True
-        ).start()
+        self._publisher: strata_events.Publisher | None = None
 
     def fetch(self, server: Dsn, request: Request, then: Callable[[Reply], None]) -> None:
         threading.Thread(target=lambda: then(_reply_to(server, request)), name="fetch", daemon=True).start()
@@ -40,9 +30,7 @@ class ThreadedNetwork:
             self._publisher.stop(timeout=0)
         self._broker, self._publisher = broker, None
         if broker:
-            from strata_events import Publisher  # The first frame does not wait for this to load.
-
-            self._publisher = Publisher(
+            self._publisher = strata_events.Publisher(
                 self._outbox,
                 broker,
                 self._environment.signer,

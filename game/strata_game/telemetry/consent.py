@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
+import strata_events
 from strata_events import Dsn, DsnError
 from strata_events.amqp.dsn import DSN_VARIABLE
 from strata_events.http.protocol import printable
@@ -13,9 +13,6 @@ from strata_game.errors import SharingError
 from strata_game.play.result import pluralize
 from strata_game.storage.identities import Identity
 from strata_game.storage.saves import Saves
-
-if TYPE_CHECKING:
-    from strata_events import Signer
 
 WHAT_IS_SENT = (
     "For each finished game: the board, your moves, the result, when and how long you played, "
@@ -55,13 +52,8 @@ class Environment:
     """Where the browser game is, if it is not at the server's own address."""
 
     @property
-    def signer(self) -> "Signer | None":
-        """Hashing is slow to load, so it waits until something is to be signed."""
-        if not self.signing_secrets:
-            return None
-        from strata_events import Signer
-
-        return Signer.parse(self.signing_secrets)
+    def signer(self) -> "strata_events.Signer | None":
+        return strata_events.Signer.parse(self.signing_secrets) if self.signing_secrets else None
 
 
 class Consent:
@@ -154,6 +146,9 @@ class Consent:
         """Whether this is still where events go. The player can change that while a request is out."""
         return self.is_on and self.server == server
 
+    def wake(self) -> None:
+        """There may be something new to send. A running game acts on that."""
+
     def decline(self) -> None:
         """The game will not ask again. Games stay held, in case the player turns sending on in Settings."""
         self.saves.change_settings(invited=True)
@@ -161,6 +156,7 @@ class Consent:
     def rename(self, nickname: str) -> None:
         if nickname != self.saves.settings.nickname:
             self.saves.change_settings(nickname=nickname, renamed=True)
+        self.wake()
 
     def choose(self, address: str | None) -> str:
         """The address that `turn_on` would use, once it is checked. Raises `SharingError`."""
@@ -195,6 +191,7 @@ class Consent:
         """Let the games be sent that were finished before sharing was on."""
         with self.saves.transaction():
             self.saves.outbox.move(["held"], "waiting")
+        self.wake()
 
     def turn_off(self) -> int:
         """Cancel the events that have not been sent, and say how many there were."""
@@ -208,6 +205,7 @@ class Consent:
             self.saves.identities.start_afresh()
             self.saves.change_settings(erased=False)
             self.saves.forget_results()
+        self.wake()
 
     def refusals(self) -> list[tuple[int, str]]:
         """How many events will never be delivered, for each reason, with the commonest first."""

@@ -1,7 +1,7 @@
 """Finds the first thing that stands between a finished game and a queue."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from strata_events import Dsn, EventsError, Sender
 from strata_events.amqp.dsn import DSN_VARIABLE
@@ -20,18 +20,18 @@ class Finding(NamedTuple):
     text: str
 
 
-_Checks: TypeAlias = Iterator[tuple[str, Callable[[], str]]]
-"""Each check's name, and a call that says what it found or raises an error that gives the cure."""
-
-
 def diagnose(open_save: Callable[[], Consent]) -> Iterator[Finding]:
-    """What each check finds, up to the first that fails. `open_save` is called often, and opens once."""
-    for name, check in _checks(open_save):
-        try:
-            yield Finding(name, True, check())
-        except (GameError, EventsError) as error:
-            yield Finding(name, False, str(error))
-            return
+    """What each check finds, up to the first that fails. A check fails with an error that gives the cure."""
+    try:
+        yield Finding(check := "data folder", True, _data_folder((consent := open_save()).saves))
+        yield Finding(check := "sharing", True, _sharing(consent))
+        yield Finding(check := "DSN", True, _address(dsn := consent.parse(consent.offered or "")))
+        yield Finding(check := "connection" if dsn.url else "connection and login", True, try_address(dsn))
+        if not dsn.url:
+            yield Finding(check := "exchange and queue", True, _routing(dsn))
+        yield Finding(check := "backlog", True, _backlog(consent))
+    except (GameError, EventsError) as error:
+        yield Finding(check, False, str(error))
 
 
 def try_address(dsn: Dsn) -> str:
@@ -42,18 +42,6 @@ def try_address(dsn: Dsn) -> str:
     with Sender(dsn) as sender:
         sender.connect()
     return "accepted, over TLS" if dsn.tls else "accepted"
-
-
-def _checks(open_save: Callable[[], Consent]) -> _Checks:
-    yield "data folder", lambda: _data_folder(open_save().saves)
-    consent = open_save()
-    yield "sharing", lambda: _sharing(consent)
-    yield "DSN", lambda: _address(consent.parse(consent.offered or ""))
-    dsn = consent.parse(consent.offered or "")
-    yield "connection" if dsn.url else "connection and login", lambda: try_address(dsn)
-    if not dsn.url:
-        yield "exchange and queue", lambda: _routing(dsn)
-    yield "backlog", lambda: _backlog(consent)
 
 
 def _data_folder(saves: Saves) -> str:

@@ -17,9 +17,6 @@ Reply: TypeAlias = Response | BrokerError
 class Network(Protocol):
     """What a platform provides. None of these calls may wait."""
 
-    def warm_up(self) -> None:
-        """The first frame has been drawn, so what recording an event needs can now be loaded."""
-
     def fetch(self, server: Dsn, request: Request, then: Callable[[Reply], None]) -> None:
         """Call `then` exactly once, from any thread, with the response or with why there is none."""
 
@@ -29,9 +26,6 @@ class Network(Protocol):
 
 class Offline:
     """The network of a game that has none."""
-
-    def warm_up(self) -> None:
-        pass
 
     def fetch(self, server: Dsn, request: Request, then: Callable[[Reply], None]) -> None:
         then(BrokerError("The game is offline."))

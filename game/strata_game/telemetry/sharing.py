@@ -45,7 +45,7 @@ class Sharing(Consent):
         self._network, self._timer = network or Offline(), timer
         self._exchanges = Exchanges(self._network)
         self._deliver_at = self._not_before = -math.inf
-        self._failures, self._uploading, self._is_warm = 0, False, False
+        self._failures, self._uploading = 0, False
         self._has_asked, self._may_have_news = False, True
         self._results: dict[_Daily, DailyResults | None] = {}
         self._refresh_at: dict[_Daily, float] = {}
@@ -75,9 +75,6 @@ class Sharing(Consent):
 
     def tick(self) -> bool:
         """Do what is due. Returns whether there is news, and never raises: a failure is tried again later."""
-        if not self._is_warm:
-            self._is_warm = True
-            self._network.warm_up()
         with suppress(SaveError):
             if self._timer() >= self._deliver_at and not self._uploading:
                 self._deliver()
@@ -94,22 +91,10 @@ class Sharing(Consent):
         self._not_before = -math.inf
         self.wake()
 
-    def release_earlier(self) -> None:
-        super().release_earlier()
-        self.wake()
-
     def turn_off(self) -> int:
         self.wake()
         self._network.publish_to(None)
         return super().turn_off()
-
-    def rename(self, nickname: str) -> None:
-        super().rename(nickname)
-        self.wake()
-
-    def reset_player_id(self) -> None:
-        super().reset_player_id()
-        self.wake()
 
     def results(self, day: date, rules: int) -> DailyResults | None:
         """The results last heard, if the player shares with a server. Asking keeps them fresh."""

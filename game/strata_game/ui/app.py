@@ -67,7 +67,7 @@ class App:
 
     @property
     def page(self) -> Page:
-        """Composed on demand, so that input which outruns the frames still meets the right buttons."""
+        """Composed on demand, so that input which comes before the next frame finds the right buttons."""
         if self._page is None:
             try:
                 self._page = self._compose()

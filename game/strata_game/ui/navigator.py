@@ -13,7 +13,7 @@ from strata_game.errors import GameError, StaleSessionError
 from strata_game.game import Game, GameWaitingError
 from strata_game.play.phases import Phase
 from strata_game.play.session import Session
-from strata_game.play.setups import Dealing, Setup, dealing_day, linked_day
+from strata_game.play.setups import Dealing, Setup
 from strata_game.ui.live_session import LiveSession
 from strata_game.ui.navigation import Action, BackThen, Deal, Go, Next, Play, Reopen
 from strata_game.ui.platform import Platform
@@ -174,7 +174,7 @@ class Navigator:
             self.do(partial(self._named, name))
 
     def _named(self, name: str) -> Next:
-        """A scene that cannot outlast a reload is taken for an unknown session, and so is passed over."""
+        """A name is a menu, a link or a session. Any other scene is lost in a reload, and is passed over."""
         if name in _MENUS:
             return _MENUS[name](self._game, self._platform)
         if name.startswith("#"):

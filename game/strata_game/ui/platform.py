@@ -65,7 +65,6 @@ class Field(NamedTuple):
     name: str
     text: str
     box: Box
-    longest: int
     kind: Literal["text", "code", "url"]
 
 

@@ -109,7 +109,7 @@ def _ends_resonant(board: Board, cell: Cell, pulses: dict[Cell, Count], everyone
     one, two = pulses.get(cell, (0, 0))
     for neighbour in _neighbours()[cell]:
         if neighbour in pulses:
-            # Addition modulo 3 in seven operations, none of them `~`, which is slow on a long int.
+            # This is addition modulo 3. It avoids `~`, which would make a vector negative.
             other_one, other_two = pulses[neighbour]
             differ = (one | other_two) ^ (two | other_one)
             one, two = differ ^ (two | other_two), differ ^ (one | other_one)

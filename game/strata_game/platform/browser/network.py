@@ -14,9 +14,6 @@ class PageNetwork:
         self._tell = tell
         self._awaited: deque[tuple[Dsn, Callable[[Reply], None]]] = deque()
 
-    def warm_up(self) -> None:
-        """There is no thread to do it on, so the tab loads pydantic in its idle moments."""
-
     def fetch(self, server: Dsn, request: Request, then: Callable[[Reply], None]) -> None:
         self._awaited.append((server, then))
         self._tell(("fetch", request.method, request.url, list(request.headers.items()), request.body))

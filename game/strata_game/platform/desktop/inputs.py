@@ -6,68 +6,55 @@ from pathlib import Path
 import pygame
 
 from strata_game.storage.transfer import MOST_BYTES
-from strata_game.ui.events import (
-    Event,
-    FileChosen,
-    Key,
-    Message,
-    PointerDown,
-    PointerLeft,
-    PointerMoved,
-    PointerUp,
-    Shown,
-    Typed,
-    WentBack,
-    WentForward,
-)
+from strata_game.ui import events
 
 
-def translate(event: pygame.Event) -> Event | None:
+def translate(event: pygame.Event) -> events.Event | None:
     # SDL reports a touch both as a finger and as the mouse. Listening only to the mouse makes it one pulse.
     match event.type:
         case pygame.MOUSEMOTION:
-            return PointerMoved(event.pos)
+            return events.PointerMoved(event.pos)
         case pygame.MOUSEBUTTONDOWN if event.button in (pygame.BUTTON_LEFT, pygame.BUTTON_RIGHT):
-            return PointerDown(event.pos, event.touch, secondary=event.button == pygame.BUTTON_RIGHT)
+            return events.PointerDown(event.pos, event.touch, secondary=event.button == pygame.BUTTON_RIGHT)
         case pygame.MOUSEBUTTONDOWN if event.button == pygame.BUTTON_X1:
-            return WentBack()
+            return events.WentBack()
         case pygame.MOUSEBUTTONDOWN if event.button == pygame.BUTTON_X2:
-            return WentForward()
+            return events.WentForward()
         case pygame.MOUSEBUTTONUP if event.button == pygame.BUTTON_LEFT:
-            return PointerUp(event.pos)
+            return events.PointerUp(event.pos)
         case pygame.WINDOWLEAVE:
-            return PointerLeft()
+            return events.PointerLeft()
         case pygame.KEYDOWN:
             return _key(event)
         case pygame.TEXTINPUT:
-            return Typed(event.text)
+            return events.Typed(event.text)
         case pygame.WINDOWEXPOSED | pygame.WINDOWRESTORED | pygame.WINDOWMAXIMIZED | pygame.WINDOWSHOWN:
-            return Shown(True)
+            return events.Shown(True)
         case pygame.WINDOWMINIMIZED | pygame.WINDOWHIDDEN:
-            return Shown(False)
+            return events.Shown(False)
         case pygame.DROPFILE:
             return _read(Path(event.file))
     return None
 
 
-def _key(event: pygame.Event) -> Event | None:
+def _key(event: pygame.Event) -> events.Event | None:
     name = pygame.key.name(event.key).strip("[]")  # The keypad's digits are named [1] and so on.
     if event.mod & (pygame.KMOD_CTRL | pygame.KMOD_GUI):
         if name == "v":
             with suppress(pygame.error):
-                return Typed(pygame.scrap.get_text())
+                return events.Typed(pygame.scrap.get_text())
         if name == "y":  # It means Redo, and must not answer a question as Y alone does.
-            return Key("z", shift=True)
+            return events.Key("z", shift=True)
         if name != "z":
             return None
     name = "?" if event.unicode == "?" else "enter" if name == "return" else name
-    return Key(name, shift=bool(event.mod & pygame.KMOD_SHIFT))
+    return events.Key(name, shift=bool(event.mod & pygame.KMOD_SHIFT))
 
 
-def _read(path: Path) -> Event:
+def _read(path: Path) -> events.Event:
     try:
         if path.stat().st_size > MOST_BYTES:
-            return Message(f"{path.name} is too large to be a save.", warning=True)
-        return FileChosen(path.read_bytes())
+            return events.Message(f"{path.name} is too large to be a save.", warning=True)
+        return events.FileChosen(path.read_bytes())
     except OSError as error:
-        return Message(f"{path.name} could not be read: {error.strerror}.", warning=True)
+        return events.Message(f"{path.name} could not be read: {error.strerror}.", warning=True)

@@ -10,6 +10,7 @@ import pygame
 
 from strata_game.platform.desktop import painter
 from strata_game.platform.desktop.speaker import Speaker
+from strata_game.storage.save_file import write_private
 from strata_game.ui.drawing import Frame
 from strata_game.ui.events import Message
 from strata_game.ui.sounds import Cue
@@ -71,8 +72,7 @@ class Desktop:
     def _write(self, path: Path, content: bytes) -> None:
         try:
             path.parent.mkdir(exist_ok=True)
-            path.touch(0o600)  # An exported save holds the player's secret.
-            path.write_bytes(content)
+            write_private(path, content)
         except OSError as error:
             self.messages.append(Message(f"{path} could not be saved: {error.strerror}.", warning=True))
         else:

@@ -5,6 +5,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from importlib import import_module
 
 import pygame
 
@@ -23,6 +24,7 @@ _LEAST_HEIGHT = 600
 
 
 def open_window(game: Game, first: Setup | Session | None) -> None:
+    """Play until the window is closed. Raises `GameError` if there is no display."""
     _open_display()
     try:
         desktop = Desktop(game.saves.folder)
@@ -33,6 +35,8 @@ def open_window(game: Game, first: Setup | Session | None) -> None:
         if game.settings.sound:
             desktop.speaker.open()
         threading.Thread(target=desktop.speaker.synthesise, daemon=True).start()
+        # Recording a game needs pydantic, and the first win should not wait for it.
+        threading.Thread(target=import_module, args=["strata_game.telemetry.event"], daemon=True).start()
         with suppress(KeyboardInterrupt):
             window.loop()
         window.app.close()

@@ -80,6 +80,9 @@ class BoardView:
             words.append("marked" if picture.link >> cell & 1 else "ruled out")
         return ", ".join(words)
 
+    def describe_changes(self, before: Board) -> str:
+        return " ".join(f"{self.describe(change.cell)}." for change in self.board.changes_since(before))
+
     def draw(self, now: float = math.inf) -> Iterator[Command]:
         projection, notes = self.projection, self.notes
         tile, board = projection.tile, notes.picture.supposed or self.board

@@ -11,8 +11,8 @@ from strata_game.ui.navigation import Play
 from strata_game.ui.platform import Platform
 from strata_game.ui.scenes.scene import Scene
 from strata_game.ui.widgets import diagrams
-from strata_game.ui.widgets.layouts import BACK, Menu
-from strata_game.ui.widgets.page import BUTTON_HEIGHT, Button, Page
+from strata_game.ui.widgets.layouts import BACK, Menu, title_card
+from strata_game.ui.widgets.page import Button, Page
 from strata_rules.campaign import BOARDS, CHAPTERS, Chapter, deal_of
 
 _CHAPTER_HEIGHT, _CHAPTER_GAP = 68, 8
@@ -21,7 +21,6 @@ _CHAPTER_HEIGHT, _CHAPTER_GAP = 68, 8
 class Campaign(Scene):
     def __init__(self, game: Game, platform: Platform) -> None:
         super().__init__(game, platform)
-        self.refresh()
         self._shown = CHAPTERS.index(BOARDS[(self._progress.next_board or 1) - 1].chapter)
         """A chapter that must be on the page, however many a page holds."""
 
@@ -77,28 +76,14 @@ class ChapterOpening(Scene):
             self._new = [Column(Kind.LOW, beacon=True), Column(Kind.CHARGED, beacon=True)]
 
     def compose(self, page: Page) -> None:
-        chapter, box = self._chapter, page.column(420)
-        picture = 0 if not self._new else 60 if page.low else 96
-        idea = page.paragraph_height(chapter.idea, 16, box.width)
-        box = box.at_most(height=76 + picture + idea + 36 + BUTTON_HEIGHT)
-        page.title, page.announcement = chapter.name, chapter.idea
-        page.line(
-            box.cut_top(20, gap=0),
-            f"CHAPTER {CHAPTERS.index(chapter) + 1} OF {len(CHAPTERS)}",
-            13,
-            theme.GOLD,
-            "centre",
-        )
-        page.label(box.cut_top(44), chapter.name, 32, align="centre")
+        chapter, new, page.title = self._chapter, self._new, self._chapter.name
+        series = f"Chapter {CHAPTERS.index(chapter) + 1} of {len(CHAPTERS)}"
         play = Button("Play", Play(self._setup, at_once=True), ("enter",), primary=True)
-        page.row(box.cut_bottom(BUTTON_HEIGHT).at_most(320), [BACK, play])
-        if self._new:
-            places = (
-                box.cut_top(picture, gap=12).at_most(picture * len(self._new)).split(len(self._new), gap=0)
-            )
-            for place, column in zip(places, self._new, strict=True):
+        side = 0 if not new else 60 if page.low else 96
+        room = title_card(page, series, chapter.name, chapter.idea, [BACK, play], side)
+        if new:
+            for place, column in zip(room.at_most(side * len(new)).split(len(new), gap=0), new, strict=True):
                 diagrams.sample(page, place, column, self.game.settings.flat_view)
-        page.paragraph(box, chapter.idea, 16, theme.TEXT, "centre")
 
 
 def opens_chapter(game: Game, setup: Setup) -> bool:

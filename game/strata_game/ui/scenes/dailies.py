@@ -8,7 +8,6 @@ from strata_game.play.progress import Record
 from strata_game.play.session import Session
 from strata_game.play.setups import Setup, dealing_day
 from strata_game.ui.navigation import Deal, Play
-from strata_game.ui.platform import Platform
 from strata_game.ui.scenes.scene import Scene
 from strata_game.ui.widgets.layouts import Menu
 from strata_game.ui.widgets.page import Button, Page
@@ -55,10 +54,6 @@ def _theme(day: date) -> str:
 
 class Week(Scene):
     _today = date.min
-
-    def __init__(self, game: Game, platform: Platform) -> None:
-        super().__init__(game, platform)
-        self.refresh()
 
     def refresh(self) -> None:
         today, self._stars = self.game.today, self.game.record().stars_by_day

@@ -11,12 +11,11 @@ from strata_game.ui.geometry import Box
 from strata_game.ui.live_session import LiveSession
 from strata_game.ui.navigation import Deal, Go
 from strata_game.ui.platform import Platform
-from strata_game.ui.scenes import costs
 from strata_game.ui.scenes.dailies import next_daily, open_daily
-from strata_game.ui.scenes.playback import Explanation
-from strata_game.ui.scenes.results import results_button, results_line
+from strata_game.ui.scenes.playback import looking_back
+from strata_game.ui.scenes.results import Results, results_line
 from strata_game.ui.scenes.scene import Scene
-from strata_game.ui.scenes.share_result import ShareResult
+from strata_game.ui.scenes.sharing import Invitation
 from strata_game.ui.widgets import layouts
 from strata_game.ui.widgets.page import BUTTON_HEIGHT, Button, Page
 
@@ -29,7 +28,7 @@ class Ended(Scene):
         self.session, self.setup = live.session, live.session.setup
         self.view = self._view = live.view
         self._view.notes, self._view.cursor = Notes(), None
-        self.refresh()
+        self.explain, self.share = looking_back(self, self.session)
 
     def refresh(self) -> None:
         self.record = self.game.record()
@@ -40,6 +39,11 @@ class Ended(Scene):
 
     def verdict(self, page: Page, box: Box, news: list[str]) -> None:
         raise NotImplementedError
+
+    def details(self, page: Page, box: Box, news: list[str]) -> None:
+        page.line(box.cut_top(20, gap=2), self.score, 14, align="centre")
+        for line in news:
+            page.line(box.cut_top(20, gap=0), line, 14, theme.CYAN, "centre")
 
     def earned(self) -> list[str]:
         """What this game adds to."""
@@ -75,16 +79,6 @@ class Ended(Scene):
         return f"{score} · {minutes_and_seconds(self.session.active_ms)}"
 
     @property
-    def explain(self) -> Button:
-        show = self.opener(Explanation, self.setup)
-        ask = partial(costs.before_showing, self, self.session, "the solution", show)
-        return Button("Explain", ask, ("w",), name="Explain the solution")
-
-    @property
-    def share(self) -> Button:
-        return Button("Share", self.opener(ShareResult, self.session), ("s",))
-
-    @property
     def another_board(self) -> Button:
         """What to play after a daily: today's if that is still to come, or else an endless board like it."""
         today, grade = self.game.today, self.setup.grade or 1
@@ -94,8 +88,12 @@ class Ended(Scene):
 
     @property
     def how_others_did(self) -> list[Button]:
-        button = results_button(self, self.session)
-        return [button] if button else []
+        """The way to a daily's results, if there can be any. It asks for consent first if that is needed."""
+        sharing, results = self.game.sharing, self.opener(Results, self.setup)
+        if not (self.setup.daily_date and sharing.server and (sharing.is_on or sharing.is_undecided)):
+            return []
+        action = results if sharing.is_on else self.opener(Invitation, results)
+        return [Button("How others did", action, ("o",))]
 
 
 class Lost(Ended):
@@ -109,6 +107,4 @@ class Lost(Ended):
     def verdict(self, page: Page, box: Box, news: list[str]) -> None:
         page.announcement = " ".join([f"{self.score}.", *news])
         page.line(box.cut_top(34, gap=4), "Not this time", 26, theme.QUIET, "centre")
-        page.line(box.cut_top(20, gap=2), self.score, 14, align="centre")
-        for line in news:
-            page.line(box.cut_top(20, gap=0), line, 14, theme.CYAN, "centre")
+        self.details(page, box, news)

@@ -5,11 +5,11 @@ from typing import Literal
 
 from strata_game.errors import GameError
 from strata_game.game import Game
-from strata_game.play.setups import Setup, board_named_in, dealing_day, linked_day
+from strata_game.play.setups import board_named_in
 from strata_game.storage.settings import NICKNAME_LENGTH
 from strata_game.ui import theme
 from strata_game.ui.events import Typed
-from strata_game.ui.navigation import Deal, Go, Next, Play
+from strata_game.ui.navigation import Deal, Go, Next
 from strata_game.ui.platform import Field, Platform
 from strata_game.ui.scenes.scene import Scene
 from strata_game.ui.widgets.layouts import BACK, Menu
@@ -55,7 +55,7 @@ class Entry(Scene):
             menu.buttons(submit)
         else:
             page.row(menu.take(BUTTON_HEIGHT), [BACK, submit])  # A phone's keyboard would cover the footer.
-        page.field = Field(self.title, self.text, page.pixels(field), self.longest, self.kind)
+        page.field = Field(self.title, self.text, page.pixels(field), self.kind)
         page.announcement = self._fault
         page.panel(field, theme.PANEL, 10)
         page.paragraph(

@@ -36,7 +36,6 @@ class Home(Scene):
     def __init__(self, game: Game, platform: Platform) -> None:
         super().__init__(game, platform)
         self.view = self._view = BoardView(cover_board())
-        self.refresh()
 
     def refresh(self) -> None:
         self._today, self._record, self._waiting = self.game.today, self.game.record(), begun_games(self.game)

@@ -110,18 +110,20 @@ class Replay(Slideshow):
         self._run_on()
 
     def extras(self) -> list[Button]:
-        session = self._session
-        show = self.opener(Explanation, session.setup)
-        explain = partial(costs.before_showing, self, session, "the solution", show)
-        return [
-            Button("Explain", explain, ("w",)),
-            Button("Play again", Play(session.setup, at_once=True), ("p",)),
-            Button("Share", self.opener(ShareResult, session), ("s",)),
-        ]
+        explain, share = looking_back(self, self._session)
+        return [explain, Button("Play again", Play(self._session.setup, at_once=True), ("p",)), share]
 
     def _run_on(self) -> None:
         if self._at + 1 < len(self._slides):
             self.due = self.platform.now() + _SECONDS_A_SLIDE
+
+
+def looking_back(scene: Scene, session: Session) -> tuple[Button, Button]:
+    """Explain and Share, which go with any finished game."""
+    show = scene.opener(Explanation, session.setup)
+    ask = partial(costs.before_showing, scene, session, "the solution", show)
+    explain = Button("Explain", ask, ("w",), name="Explain the solution")
+    return explain, Button("Share", scene.opener(ShareResult, session), ("s",))
 
 
 def _reasoning(setup: Setup) -> Iterator[Slide]:

@@ -192,9 +192,9 @@ class Playing(Scene):
         before = self.live.session
         self.live.act(text, self.animation_start)
         session, self._remark, self._last_move = self.live.session, "", ""
-        if changes := session.board.changes_since(before.board):
+        if session.board.changes_since(before.board):
             self._mark_up_board()
-            self._last_move = " ".join(f"{self.live.view.describe(change.cell)}." for change in changes)
+            self._last_move = self.live.view.describe_changes(before.board)
             if session.phase is not Phase.PLAYING:
                 self.sound("won" if session.phase is Phase.WON else "exhausted")
             elif len(session.moves) < len(before.moves):

@@ -97,14 +97,9 @@ class _BeforeDaily(Scene):
 class PracticeOffer(_BeforeDaily):
     def compose(self, page: Page) -> None:
         words = "New here? Three tiny boards teach the rules in a minute. The daily's clock waits for you."
-        box = page.column(400)
-        box = box.at_most(height=76 + page.paragraph_height(words, 16, box.width) + 36 + BUTTON_HEIGHT)
-        page.title, page.announcement = f"{self.daily.series}: {self.daily.name}", words
-        page.label(box.cut_top(20, gap=0), self.daily.series.upper(), 13, theme.GOLD, "centre")
-        page.label(box.cut_top(44), self.daily.name, 32, align="centre")
         begin = Button("Teach me", self.opener(Practice, self.daily, 0), ("enter",), primary=True)
-        page.row(box.cut_bottom(BUTTON_HEIGHT).at_most(320), [self.skip, begin])
-        page.paragraph(box, words, 16, theme.TEXT, "centre")
+        layouts.title_card(page, self.daily.series, self.daily.name, words, [self.skip, begin])
+        page.title = f"{self.daily.series}: {self.daily.name}"
         page.shortcuts = [layouts.BACK]
 
 
@@ -141,9 +136,7 @@ class Practice(_BeforeDaily):
         board = pulse(before, cell)._replace(pulses_left=1)
         self._view.show(board, self.animation_start)
         self._taps, self._refusal, self.takes_pulses = self._taps + 1, "", not board.won
-        self._last_move = " ".join(
-            f"{self._view.describe(each.cell)}." for each in board.changes_since(before)
-        )
+        self._last_move = self._view.describe_changes(before)
         self.sound("won" if board.won else "pulse")
         return None
 

@@ -4,7 +4,6 @@ from functools import partial
 
 from strata_game.game import Game
 from strata_game.play.result import minutes_and_seconds, pluralize
-from strata_game.play.session import Session
 from strata_game.play.setups import Setup
 from strata_game.telemetry.results import ON_TRUST, DailyResults
 from strata_game.ui import theme
@@ -12,20 +11,12 @@ from strata_game.ui.geometry import Box
 from strata_game.ui.platform import Platform
 from strata_game.ui.scenes.entry import NicknameEntry
 from strata_game.ui.scenes.scene import Scene
-from strata_game.ui.scenes.sharing import Invitation, Sending
+from strata_game.ui.scenes.sharing import Sending
 from strata_game.ui.widgets.layouts import Menu
 from strata_game.ui.widgets.page import Button, Page
 
 _BARS_OF_WINS = 5
 _WAITING = "Your result is waiting to be sent."
-
-
-def results_button(scene: Scene, session: Session) -> Button | None:
-    """The way to a daily's results, if there can be any. It asks for consent first where that is needed."""
-    sharing, results = scene.game.sharing, scene.opener(Results, session)
-    if not (session.setup.daily_date and sharing.server and (sharing.is_on or sharing.is_undecided)):
-        return None
-    return Button("How others did", results if sharing.is_on else scene.opener(Invitation, results), ("o",))
 
 
 def results_line(game: Game, setup: Setup) -> str | None:
@@ -39,9 +30,9 @@ def results_line(game: Game, setup: Setup) -> str | None:
 
 
 class Results(Scene):
-    def __init__(self, game: Game, platform: Platform, session: Session) -> None:
+    def __init__(self, game: Game, platform: Platform, setup: Setup) -> None:
         super().__init__(game, platform)
-        self._setup = session.setup
+        self._setup = setup
         self.wake()
 
     def wake(self) -> None:

@@ -28,6 +28,7 @@ class Scene(Destination):
 
     def __init__(self, game: Game, platform: Platform) -> None:
         self.game, self.platform = game, platform
+        self.refresh()
 
     def compose(self, page: Page) -> None:
         raise NotImplementedError
@@ -53,7 +54,7 @@ class Scene(Destination):
         """The time that was `due` has come. The page is composed again afterwards."""
 
     def refresh(self) -> None:
-        """The save or the date may have changed since this scene last read them."""
+        """Read the save and the date. It is called as the scene opens, and when they may have changed."""
 
     def opener(self, scene: type["Scene"], *arguments: object) -> Action:
         """An action that opens a scene of this class."""

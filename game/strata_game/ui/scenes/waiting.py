@@ -6,7 +6,6 @@ from strata_game.game import Game
 from strata_game.play.result import pluralize
 from strata_game.play.session import Session
 from strata_game.ui.navigation import Reopen
-from strata_game.ui.platform import Platform
 from strata_game.ui.scenes.scene import Scene
 from strata_game.ui.widgets.layouts import Menu
 from strata_game.ui.widgets.page import Button, Page
@@ -26,10 +25,6 @@ def pulses_left(session: Session) -> str:
 
 
 class WaitingGames(Scene):
-    def __init__(self, game: Game, platform: Platform) -> None:
-        super().__init__(game, platform)
-        self.refresh()
-
     def refresh(self) -> None:
         self._games, self._skip = begun_games(self.game), 0
 

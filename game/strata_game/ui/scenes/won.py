@@ -52,17 +52,10 @@ class Won(Ended):
         if not self._beat:
             return
         left, right = box.cut_top(34, gap=4).split(2, gap=16)
-        page.line(
-            left,
-            "Perfect!" if stars == 3 and is_clean(self.session) else _PRAISE[stars],
-            26,
-            theme.GOLD,
-            "right",
-        )
+        praise = "Perfect!" if stars == 3 and is_clean(self.session) else _PRAISE[stars]
+        page.line(left, praise, 26, theme.GOLD, "right")
         page.stars(right.cut_left(110), min(stars, self._beat))
-        page.line(box.cut_top(20, gap=2), self.score, 14, align="centre")
-        for line in news if self._beat == _BEATS else []:
-            page.line(box.cut_top(20, gap=0), line, 14, theme.CYAN, "centre")
+        self.details(page, box, news if self._beat == _BEATS else [])
 
     def earned(self) -> list[str]:
         setup, record = self.setup, self.record

@@ -130,6 +130,21 @@ def heading(
     page.label(strip, name, 23)
 
 
+def title_card(
+    page: Page, series: str, name: str, words: str, buttons: Sequence[Button], picture: float = 0
+) -> Box:
+    """A page that introduces a board. Returns the room, of that height, for a picture above the words."""
+    box = page.column(420)
+    box = box.at_most(height=76 + picture + page.paragraph_height(words, 16, box.width) + 36 + BUTTON_HEIGHT)
+    page.announcement = words
+    page.line(box.cut_top(20, gap=0), series.upper(), 13, theme.GOLD, "centre")
+    page.label(box.cut_top(44), name, 32, align="centre")
+    page.row(box.cut_bottom(BUTTON_HEIGHT).at_most(320), buttons)
+    room = box.cut_top(picture, gap=12 if picture else 0)
+    page.paragraph(box, words, 16, theme.TEXT, "centre")
+    return room
+
+
 def message(page: Page, box: Box, words: str, colour: Colour = theme.TEXT) -> None:
     """The sentence that goes with the board, in the middle of its box."""
     size = _message_size(page)
