@@ -1,6 +1,7 @@
 """Consent, the daily's results, typing, and moving a save."""
 
 import json
+import re
 
 import pytest
 
@@ -76,6 +77,20 @@ def test_a_player_with_no_name_finds_their_own_row(winner, server):
     server.interruption = Response(200, {}, json.dumps(answer).encode())
     winner.wait(65)
     assert "Rank 2: You, 4 pulses, 0:26" in winner.app.outline().text
+
+
+@pytest.mark.parametrize(
+    ("nickname", "names"), [("", ["Zoë", "You", "Anonymous"]), ("Zoë", ["Zoë", "Anonymous", "Anonymous"])]
+)
+def test_of_the_players_who_tie_only_one_is_you(winner, server, nickname, names):
+    winner.game.sharing.rename(nickname)
+    winner.press("How others did", "Yes, send")
+    answer = json.loads(server.answer(server.requests[-1]).body)
+    answer["top"] = [answer["top"][0] | {"name": name} for name in ("Zoë", None, None)]
+    answer["you"]["rank"] = 1
+    server.interruption = Response(200, {}, json.dumps(answer).encode())
+    winner.wait(65)
+    assert re.findall(r"Rank 1: (\w+)", " ".join(winner.app.outline().text)) == names
 
 
 def test_enter_on_a_phones_keyboard_does_not_put_keys_on_the_buttons(winner):

@@ -59,7 +59,7 @@ class Results(Scene):
         chart = min(340, menu.room.height) if page.low or page.wide else 0.36 * menu.room.height
         _spread(page, menu.take(chart), results)
         menu.next_column()
-        _leaders(page, menu.room, results)
+        _leaders(page, menu.room, results, self.game.settings.nickname)
 
     def _buttons(self, results: DailyResults | None) -> list[Button]:
         sharing, nickname = self.game.sharing, self.game.settings.nickname
@@ -103,11 +103,14 @@ def _spread(page: Page, box: Box, results: DailyResults) -> None:
             page.label(place.cut_bottom(15, gap=0), "You", 12, colour, "centre")
 
 
-def _leaders(page: Page, box: Box, results: DailyResults) -> None:
+def _leaders(page: Page, box: Box, results: DailyResults, nickname: str) -> None:
+    # Players who tie share a rank, so the name tells which of their rows is this player's.
+    tied = [each for each in results.top if results.you and each.rank == results.you.rank]
+    own = max(tied, key=lambda each: (each.name == nickname, not each.name), default=None)
     height = min(36, box.height / max(1, len(results.top)))
-    for rank, name, turns, duration_ms in results.top:
-        row = box.cut_top(height, gap=0)
-        is_own = results.you and results.you.rank == rank
+    for entrant in results.top:
+        rank, name, turns, duration_ms = entrant
+        row, is_own = box.cut_top(height, gap=0), entrant is own
         colour, player = (theme.GOLD, name or "You") if is_own else (theme.TEXT, name or "Anonymous")
         pulses, time = pluralize(turns, "pulse"), minutes_and_seconds(duration_ms)
         page.text.append(f"Rank {rank}: {player}, {pulses}, {time}")
