@@ -1,6 +1,6 @@
 // Sound, sharing, files and requests.
 
-const LARGEST_FILE = 256 * 2 ** 20;
+const LARGEST_FILE = 64 * 2 ** 20; // The most that the game imports.
 const LARGEST_RESPONSE = 2 ** 20;
 const REQUEST_SECONDS = 30;
 
