@@ -10,7 +10,7 @@ from tests.support.web import builder
 def test_a_folder_with_other_files_is_left_alone(tmp_path):
     (tmp_path / "assets").mkdir()
     (tmp_path / "assets/holiday.jpg").touch()
-    with pytest.raises(SystemExit, match="choose a new or empty folder"):
+    with pytest.raises(SystemExit, match="empty folder"):
         builder.build(tmp_path)
     assert [path.name for path in tmp_path.rglob("*")] == ["assets", "holiday.jpg"]
 

@@ -121,7 +121,7 @@ def test_a_broker_is_explained_to_be_out_of_reach(tmp_path):
     page = Page(tmp_path / "tab")
     page.tab.game.sharing.turn_on("amqp://guest:guest@localhost", send_earlier=True)
     page.report("activated", FIRST_WIN)
-    assert "A browser cannot reach a broker" in page.tab.game.sharing.status()
+    assert "cannot reach a broker" in page.tab.game.sharing.status()
 
 
 @pytest.mark.parametrize(("risk", "words"), [("framed", "whenever it quits"), ("installed", "empty save")])

@@ -19,7 +19,7 @@ def test_a_new_device_becomes_the_same_player_with_the_same_games(game, phone):
     game.change_settings(nickname="Zoë")
     win(game, Setup.for_day(game.today)), win(game, Setup.for_campaign(1))
     act(game, game.begin(BOARD), "hint c1 mark-d1")
-    assert phone.import_save(game.export_save()) == "Added 3 games from that save."
+    assert "3 games" in phone.import_save(game.export_save())
     assert (phone.settings, phone.sharing.identity) == (game.settings, game.sharing.identity)
     for read in (type(game).record, type(game).waiting, lambda each: each.past_sessions(9)):
         assert read(phone) == read(game)

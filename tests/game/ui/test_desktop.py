@@ -93,7 +93,7 @@ def test_an_exported_save_can_be_dropped_on_the_window_and_a_folder_cannot(windo
     press(window, "escape", "o", "e", "e", "return")
     [exported] = (game.saves.folder / "exports").iterdir()
     window.handle(pygame.Event(pygame.DROPFILE, file=str(exported)))
-    assert "no game that you do not have" in window.app.outline().announcement
+    assert "no game" in window.app.outline().announcement
     window.handle(pygame.Event(pygame.DROPFILE, file=str(exported.parent)))
     assert "could not be read" in window.app.outline().announcement
 

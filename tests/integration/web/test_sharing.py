@@ -105,7 +105,8 @@ def test_a_newcomer_is_named_moves_to_a_second_device_and_is_wholly_forgotten(
 
         # The phone has never heard of the laptop's first id, and erases that too.
         phone.press("Back", "Forget me", "Erase my games")
-        phone.sees("erased 2 games, and has forgotten you")
+        phone.sees("erased 2 games")
+        phone.sees("forgotten you")
         page.reload()
         assert "Nobody has sent a result" in page.inner_text("main")
         tables = "sessions", "players", "secrets", "player_names", "player_links", "daily_entries"
