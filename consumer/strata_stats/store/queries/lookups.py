@@ -102,7 +102,7 @@ def career(connection: Connection, game_id: str, player_id: str) -> Career:
 
 def nicknames(connection: Connection, game_id: str, player_id: str, limit: int) -> list[str]:
     """The one that they have set, and then those in their sessions, the latest first."""
-    chosen = [name.nickname for name in names.of_players(connection, [Player(hash_id(player_id), game_id)])]
+    chosen = [name.nickname for name in names.of_player(connection, Player(hash_id(player_id), game_id))]
     query = select(_column.player_name).where(_of_player(game_id, player_id), _column.player_name != "")
     query = query.group_by(_column.player_name).order_by(func.max(_column.played_ms).desc())
     return list(dict.fromkeys(filter(None, [*chosen, *connection.scalars(query.limit(limit))])))
