@@ -227,3 +227,11 @@ def test_the_widest_range_of_dates_is_all_time(database):
     take(database, envelope(playerId="p"))
     scope = Scope(date.min, date.max)
     assert players(database, scope, date(2028, 1, 1)) == players(database, Scope(), date(2028, 1, 1))
+
+
+def test_removing_one_of_two_sessions_that_are_alike_leaves_the_other_in_the_figures(database):
+    for day in (2, 3):
+        take(database, envelope(completedAt=START.isoformat()), at=START.replace(day=day))
+    with database.exclusive() as connection:
+        sessions.remove(connection, lambda table: table.c.received_ms == times.to_ms(START.replace(day=3)))
+    assert overview(database, Scope()).sessions == 1

@@ -30,7 +30,7 @@ def test_a_flood_goes_by_its_arrival_and_spares_those_who_had_played_before(data
 
 
 def test_one_players_export_holds_all_of_theirs_and_nothing_else(database, stats):
-    take(database, daily_win(date(2027, 1, 1), "ada"), at=NOON - timedelta(4000))
+    take(database, *(daily_win(date(2027, 1, 1), name) for name in ("ada", "bob")), at=NOON - timedelta(4000))
     stats("prune", "--older-than", 3650)
     take(database, win := daily_win(DAY, "ada"), daily_win(DAY, "ada", turns="x"), daily_win(DAY, "bob"))
     theirs = stats("export", "--player", "id-of-ada").stdout

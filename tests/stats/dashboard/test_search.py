@@ -106,7 +106,7 @@ def test_a_players_page_has_their_sessions_names_and_dead_letters(web, database)
 def test_nothing_shows_a_players_id_or_todays_moves(web, database):
     today = date(2027, 6, 1)
     win = daily_win(today, "Ada", rules=2, appVersion="2", sessionId="id-of-Ada/1")
-    win.headers.update(message_id="m", correlation_id="id-of-Ada")
+    win.headers.update(message_id="m", correlation_id="id-of-Ada", causation_id="tap-of-id-of-Ada")
     others = daily_win(today, "Ada", turns=1), daily_win(today, "Ada", stage=0), envelope(appVersion="1")
     take(database, win, *others, at=NOW)
     paths = [f"./{page}" for page in (*PAGES, "session?id=m", "player?id=m", "search?q=ada&page=2")]
