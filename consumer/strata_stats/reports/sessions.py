@@ -97,8 +97,11 @@ def session_detail(database: Database, any_id: str, now: dt.datetime) -> Session
     event = read_stored(session.details.body)
     is_verified = session.facts.verdict == "verified"
     hidden = moves_spoil(event, is_verified, now)
+    fields = _fields_of(session) | dict(listed)
+    for name in ("correlation_id", "causation_id", "session_id"):
+        fields[name] = fields[name] and _without_player_id(fields[name], event)
     return SessionDetail(
-        **_fields_of(session) | dict(listed),
+        **fields,
         code=board_code(event.rules_version or 0, event.stage, event.seed) if is_verified else None,
         completed_at=event.completed_at and event.completed_at.astimezone(dt.UTC),
         name_hidden=name_hidden,
@@ -136,10 +139,9 @@ def summary_of(session: Session) -> SessionSummary:
 def _fields_of(session: Session) -> dict[str, Any]:
     """A model takes only those that it names, so the player's id goes no further."""
     facts, details = session
-    fields = facts._asdict() | details._asdict()
-    for name in ("correlation_id", "causation_id", "session_id"):
-        fields[name] = fields[name] and _without_player_id(fields[name], session)
-    return fields | {
+    return {
+        **facts._asdict(),
+        **details._asdict(),
         "received_at": times.from_ms(facts.received_ms),
         "played_at": times.from_ms(facts.played_ms),
         "daily_date": None if facts.daily_day is None else times.from_day(facts.daily_day),
@@ -150,14 +152,14 @@ def _fields_of(session: Session) -> dict[str, Any]:
 def _own_fields(session: Session, event: SessionCompleted) -> dict[str, str]:
     known = event.model_dump(by_alias=True, exclude_none=True)
     return {
-        _without_player_id(name, session): _without_player_id(text, session)
+        _without_player_id(name, event): _without_player_id(text, event)
         for name, value in from_json(session.details.body).items()
         if name not in known and value is not None
         for text in [value if isinstance(value, str) else to_json(value).decode()]
     }
 
 
-def _without_player_id(text: str, session: Session) -> str:
+def _without_player_id(text: str, event: SessionCompleted) -> str:
     """Some senders make other ids out of the player's, or repeat it in a field of their own."""
-    player_id = session.details.player_id or ""
+    player_id = event.player_id or ""
     return text.replace(player_id, "[player]") if len(player_id) >= SHORTEST_DISTINCT_ID else text

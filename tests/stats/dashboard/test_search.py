@@ -166,12 +166,14 @@ def test_a_nickname_that_was_set_after_the_game_is_found_and_shown_everywhere(we
 
 
 @on_both
-def test_a_player_is_found_by_the_id_of_either_of_their_devices(web, database):
-    take(database, envelope("phone", playerId=PLAYER), envelope("laptop", playerId="the-laptops-id"))
+def test_a_player_is_found_by_the_id_of_their_other_device_which_is_never_shown(web, database):
+    take(database, envelope("phone", playerId=PLAYER, sessionId=f"{PLAYER}/1", owner=PLAYER))
+    take(database, envelope(playerId="the-laptops-id"))
     take(database, envelope(gameId="other", playerId="the-laptops-id"))
     join(database, {Link(Player(hash_id(PLAYER), "g"), "the-laptops-id"): PLAYER})
     found = web.get("/api/search", params={"q": PLAYER.upper()}).json()["players"]
     assert [(each["gameId"], each["sessions"]) for each in found] == [("g", 2)]
+    assert PLAYER not in web.get("/api/session?id=phone").text
 
 
 @on_both
