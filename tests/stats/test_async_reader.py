@@ -60,3 +60,14 @@ def test_an_async_reader_connects_again_after_its_connection_is_cut(postgresql, 
                 "WHERE datname = current_database() AND pid <> pg_backend_pid()"
             )
         assert [look(reader), look(reader)] == [{}, {"a": ADA}]
+
+
+def test_an_async_reader_gives_up_on_a_frozen_server_and_comes_back_with_it(postgresql, look):
+    with closing(Database(postgresql.new_database())) as database:
+        database.migrate()
+        with database.writing() as connection:
+            secrets.bind(connection, {"a": ADA})
+        assert look(reader := database.async_reader()) == {"a": ADA}
+        with postgresql.frozen():
+            assert [look(reader), look(reader)] == [{}, {}]  # One in its query, and one as it connects.
+        assert look(reader) == {"a": ADA}

@@ -2,12 +2,16 @@
 
 import asyncio
 import json
+import socket
 import sqlite3
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol
 
 from sqlalchemy import Table
+
+_PATIENCE_SECONDS = 1
 
 
 class AsyncReader(Protocol):
@@ -56,33 +60,37 @@ class PostgresqlAsyncReader:
         self._connection: Any = None
 
     async def rows(self, table: Table, texts: Collection[str]) -> list[Any]:
-        # Cancelling a query waits for the server too, so a late one is left to end by itself.
-        query = asyncio.ensure_future(self._rows(table, texts))
-        if (await asyncio.wait([query], timeout=1))[0]:
-            return query.result()
-        late, self._connection = self._connection, None
-        query.add_done_callback(lambda _: late and late.pgconn.finish())
-        query.cancel()
-        return []
-
-    async def _rows(self, table: Table, texts: Collection[str]) -> list[Any]:
         import psycopg
 
+        query = (
+            f"SELECT {', '.join(table.c.keys())} FROM {table.name} "
+            f"WHERE {table.c[0].name} = ANY (ARRAY(SELECT json_array_elements_text(%s::json)))"
+        )
         try:
             if not self._connection:
-                self._connection = await psycopg.AsyncConnection.connect(**self._options, autocommit=True)
-                await self._connection.execute(self._settings)
-            query = (
-                f"SELECT {', '.join(table.c.keys())} FROM {table.name} "
-                f"WHERE {table.c[0].name} = ANY (ARRAY(SELECT json_array_elements_text(%s::json)))"
-            )
-            cursor = await self._connection.execute(query, [json.dumps(list(texts))])
+                async with asyncio.timeout(_PATIENCE_SECONDS):
+                    self._connection = await psycopg.AsyncConnection.connect(**self._options, autocommit=True)
+                await self._execute(self._settings)
+            cursor = await self._execute(query, [json.dumps(list(texts))])
             return list(await cursor.fetchall())
-        except psycopg.Error:
+        except (psycopg.Error, TimeoutError):
             self.close()
             return []
+
+    async def _execute(self, *query: object) -> Any:
+        # Cancelling a query would wait for the server too, so a late one is ended by hanging up.
+        deadline = asyncio.get_running_loop().call_later(_PATIENCE_SECONDS, _hang_up, self._connection)
+        try:
+            return await self._connection.execute(*query)
+        finally:
+            deadline.cancel()
 
     def close(self) -> None:
         if self._connection:
             self._connection.pgconn.finish()  # Its own `close` needs the loop, which may have ended.
             self._connection = None
+
+
+def _hang_up(connection: Any) -> None:
+    with suppress(OSError), socket.fromfd(connection.fileno(), socket.AF_INET, socket.SOCK_STREAM) as line:
+        line.shutdown(socket.SHUT_RDWR)

@@ -13,7 +13,6 @@ from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import date, datetime
-from itertools import chain
 from typing import TypeAlias
 
 from strata_events import Sender
@@ -22,6 +21,7 @@ from strata_stats.errors import StoreError
 from strata_stats.ingest.stamps import stamped
 from strata_stats.store import stamp_keys
 from strata_stats.store.engine.database import Database
+from strata_stats.store.players.players import Player
 from strata_stats.store.sessions import sessions
 from strata_stats.web.public.admission import Answer, Claim, admit
 from strata_stats.web.public.callers import Caller
@@ -101,8 +101,13 @@ class Intake:
         while self._waiting:
             batch = await self._gather()
             with _failing_together(batch):
-                now = self._clock()
-                claims = await self._rightful(await self._sound(batch, now.date()))
+                now, lines = self._clock(), [line for theirs, _ in batch for line in theirs]
+                # The database looks the callers up while their games are replayed.
+                known, sound = await asyncio.gather(
+                    self._registry.known_players({line.caller.secret_hash for line in lines}),
+                    self._sound(lines, now.date()),
+                )
+                claims = await self._rightful(sound, known)
                 if claims and not self._stamp_key:
                     self._stamp_key = await asyncio.to_thread(stamp_keys.obtain, self._database)
                 self._start(self._finish(batch, claims, times.to_ms(now)))
@@ -118,9 +123,9 @@ class Intake:
         batch, self._waiting = self._waiting, []
         return batch
 
-    async def _sound(self, batch: _Batch, today: date) -> _Claims:
+    async def _sound(self, lines: list[Line], today: date) -> _Claims:
         turn_began, sound = time.monotonic(), []
-        for line in chain.from_iterable(lines for lines, _ in batch):
+        for line in lines:
             line.message_id, found = admit(line.text, self._games, today)
             if isinstance(found, Claim):
                 sound.append((line, found))
@@ -131,9 +136,13 @@ class Intake:
                 turn_began = time.monotonic()
         return sound
 
-    async def _rightful(self, claims: _Claims) -> _Claims:
-        objections = await self._registry.objections([(line.caller, claim.player) for line, claim in claims])
-        if not objections:
+    async def _rightful(self, claims: _Claims, known: dict[str, Player]) -> _Claims:
+        questions = dict.fromkeys(
+            (line.caller, claim.player)
+            for line, claim in claims
+            if known.get(line.caller.secret_hash) != claim.player
+        )
+        if not (questions and (objections := await self._registry.settle(questions))):
             return claims
         rightful = []
         for line, claim in claims:

@@ -41,17 +41,9 @@ class Registry:
         self._reader = database.async_reader()
         self._thread = ThreadPoolExecutor(1)  # Each thread of a pool would keep its own freed memory.
 
-    async def objections(self, questions: Collection[Question]) -> dict[Question, Answer]:
-        """As `settle`, but quick for known players. Only one call may be under way at a time."""
-        if not questions:
-            return {}
-        owners = await secrets.owners_from_the_loop(
-            self._reader, [caller.secret_hash for caller, _ in questions]
-        )
-        open_questions = dict.fromkeys(
-            (caller, player) for caller, player in questions if owners.get(caller.secret_hash) != player
-        )
-        return await self.settle(open_questions) if open_questions else {}
+    async def known_players(self, secret_hashes: Collection[str]) -> dict[str, Player]:
+        """Only `settle` can tell about those that are left out. Make one call at a time."""
+        return await secrets.owners_from_the_loop(self._reader, secret_hashes)
 
     async def settle(self, questions: Collection[Question]) -> dict[Question, Answer]:
         """The objection to each question whose answer is not yes. Raises `StoreError`."""
