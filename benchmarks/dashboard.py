@@ -68,12 +68,15 @@ def time_pages(name, url):
 def time_a_strangers_values(folder, size=24_000):
     """One sender's sessions, each with a value of its own, beside as many that are all alike."""
 
-    def costs(name, fields_of):
+    def costs(name, fields):
         with closing(Database(f"sqlite:///{folder}/{name}.sqlite3")) as database:
             year.fill(database, 100_000, TODAY, summaries_only=True)
             ours = {"gameId": GAME_ID, "playerId": "stranger", "mode": "stage", "grade": 1}
             for start in range(1, size, 1000):
-                take(database, *(envelope(**ours | fields_of(n)) for n in range(start, start + 1000)), at=NOW)
+                varied = (
+                    {field: STRANGERS_VALUES[field](start + n) for field in fields} for n in range(1000)
+                )
+                take(database, *(envelope(**ours | each) for each in varied), at=NOW)
             web = client(database, NOW)
             jobs = {
                 "a commit": lambda: take(database, envelope(**ours), at=NOW),
@@ -82,11 +85,12 @@ def time_a_strangers_values(folder, size=24_000):
             }
             return {label: median(repeat(job, number=1, repeat=ROUNDS)) for label, job in jobs.items()}
 
-    usual = costs("alike", lambda _: {})
-    for field, value_of in STRANGERS_VALUES.items():
-        for label, took in costs(field, lambda n, f=field, of=value_of: {f: of(n)}).items():
+    usual = costs("alike", [])
+    for fields in [*([field] for field in STRANGERS_VALUES), ["appVersion", "completedAt"]]:
+        name = " and ".join(fields)
+        for label, took in costs(name, fields).items():
             note = f"({1e3 * took:.1f} ms against {1e3 * usual[label]:.1f})"
-            show(f"{label}, after {size:,} values of {field}", took / usual[label], "x", at_most=3, note=note)
+            show(f"{label}, after {size:,} values of {name}", took / usual[label], "x", at_most=3, note=note)
 
 
 def run():
