@@ -10,7 +10,7 @@ from strata_game.play.setups import Setup, dealing_after
 from strata_rules import campaign
 from strata_rules.errors import RefusedPulseError
 from strata_rules.notation import name_cells, read_moves
-from strata_rules.rulesets import CLASSIC, REASONED
+from strata_rules.rulesets import CLASSIC, REASONED, RULESETS, finish
 from strata_rules.solving.exact import solve
 from tests.support.sessions import BOARD, LOSS, NOON, WIN, act, bodies, entries, open_game, win
 
@@ -20,14 +20,6 @@ OTHER_BOARD = Setup.as_typed(CLASSIC.build(2, 1))
 
 def winning_moves(setup):
     return " ".join(name_cells(solve(setup.puzzle.board).moves))
-
-
-def dealt(dealing):
-    try:
-        while True:
-            next(dealing)
-    except StopIteration as end:
-        return end.value
 
 
 def test_a_win_records_one_event_that_names_its_session_and_closing_action(game):
@@ -164,6 +156,18 @@ def test_a_daily_begun_on_its_day_can_be_ranked_for_an_hour_after_it(game, begun
     assert not game.can_be_ranked(act(game, session, "hint"))
 
 
+def test_a_second_attempt_at_the_daily_cannot_be_ranked(game):
+    first = game.begin(Setup.for_day(TODAY))
+    first = act(game, first, winning_moves(first.setup).split()[0])
+    assert (game.can_be_ranked(first), game.can_be_ranked(game.restart(first, 0))) == (True, False)
+
+
+def test_a_code_that_is_one_seed_from_todays_opens_its_own_board(game):
+    daily = Setup.for_day(TODAY).puzzle
+    near = Setup.as_typed(RULESETS[daily.rules].build(daily.stage.number, daily.seed ^ 1))
+    assert game.begin(near).setup == near
+
+
 def test_a_walk_through_counts_against_later_wins_but_not_earlier_ones(game):
     win(game)
     game.note_help(BOARD)
@@ -230,7 +234,7 @@ def test_the_ghost_is_the_best_earlier_run_as_gaps(game):
 def test_the_campaign_remembers_the_best_of_each_board_and_offers_the_first_not_won(game):
     first = Setup.for_campaign(1)
     win(game, first)
-    win(game, dealt(dealing_after(Setup.for_campaign(2))))
+    win(game, finish(dealing_after(Setup.for_campaign(2))))
     for setup in (first, Setup.for_campaign(2)):
         game.restart(act(game, game.begin(setup), "hint"), 0)
     progress = game.record().progress
@@ -243,7 +247,7 @@ def test_stars_won_on_a_replaced_board_keep_their_place_and_its_events_have_othe
     new = Setup.for_campaign(25)
     win(game, old)
     assert game.record().progress.stars == {25: 3}
-    assert (old.name, dealt(dealing_after(old)).campaign_board) == (new.name, 26)
+    assert (old.name, finish(dealing_after(old)).campaign_board) == (new.name, 26)
     act(game, game.begin(new), f"hint {winning_moves(new)}")
     assert game.record().progress.stars == {25: 3}
     assert [(body["campaignBoard"], body["rulesVersion"]) for body in bodies(game.saves)] == [
@@ -260,8 +264,8 @@ def test_a_streak_carries_over_into_rules_3(game):
 
 
 def test_events_and_the_record_tell_campaign_endless_and_classic_games_apart(game):
-    endless = dealt(dealing_after(Setup.for_grade(2)))
-    for setup in (Setup.for_campaign(1), endless, dealt(dealing_after(Setup.for_stage(2)))):
+    endless = finish(dealing_after(Setup.for_grade(2)))
+    for setup in (Setup.for_campaign(1), endless, finish(dealing_after(Setup.for_stage(2)))):
         assert win(game, setup).setup == game.past_sessions(1)[0].setup
     fields = ("mode", "rulesVersion", "grade", "campaignBoard")
     assert [tuple(map(body.get, fields)) for body in bodies(game.saves)] == [

@@ -38,6 +38,8 @@ def test_a_newer_save_is_refused_untouched(game, home):
 def test_only_its_owner_can_read_a_save_and_its_secret_is_never_shown(game, home):
     assert (home / "saves.sqlite3").stat().st_mode & 0o077 == 0
     assert game.sharing.identity.key not in repr(game.sharing.identity)
+    game.change_settings(dsn="amqp://ada:hunter2@127.0.0.1")
+    assert "hunter2" not in repr(game.settings)
 
 
 def test_settings_are_remembered(game, home):
