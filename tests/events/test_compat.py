@@ -41,6 +41,7 @@ CARD, CASH = part(kind=Literal["card"], number=str), part(kind=Literal["cash"])
         (Literal["x", "y"], str, "a"),
         (Literal[1, 2], Annotated[int, Field(gt=0)], "a"),
         (Annotated[int, Field(le=5)], Annotated[int, Field(le=6)], "a"),
+        (Annotated[int, Field(multiple_of=10)], Annotated[int, Field(multiple_of=5)], "a"),
         (Annotated[str, Field(pattern="^a")], str, "a"),
         (datetime, str, "a"),
         (Decimal, str, "a"),
@@ -51,7 +52,7 @@ CARD, CASH = part(kind=Literal["card"], number=str), part(kind=Literal["cash"])
         (list[part(b=int)], list[part(b=(int, 0))], "a[].b"),
         (CARD, CARD | CASH, "a.kind"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_a_wider_type_breaks_old_receivers_and_a_narrower_one_old_senders(narrow, wide, field):
     [senders, receivers] = broken(message(a=narrow), message(a=wide))

@@ -138,13 +138,14 @@ def test_a_line_that_is_refused_for_good_is_marked_and_holds_up_no_other(server,
         ((200, {}, b"<html>Sign in to the Wi-Fi</html>"), "sign in"),
         ((200, {}, b'{"results": []}'), "not the one expected"),
         ((200, {}, b'{"results": [{"messageId": "other", "status": "accepted"}]}'), "not the one expected"),
+        ((200, {}, b'{"results": [{"messageId": "other", "status": "refused"}]}'), "not the one expected"),
         ((200, {}, b'{"results": [{"messageId": "1", "status": "fine"}]}'), "not the one expected"),
         ((200, {}, b"[" * 100_000), "not the one expected"),
         ((302, {"Location": "/elsewhere"}, b""), "redirect"),
         ((307, {"Location": "/elsewhere"}, b""), "redirect"),
         (None, "cannot be reached"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_passing_fault_leaves_the_message_waiting(server, filled, answer, cause):
     outbox = filled(numbered(1))

@@ -18,6 +18,7 @@ class OrderPlaced(Message, php_class=r"\App\Message\OrderPlaced", type="order.pl
     customer_id: int = Field(0, alias="customerID")
     gift_note: str | None = None
     lines: list[Line] = Field(default_factory=list)
+    by_shop: dict[str, tuple[Line, ...]] | None = None
 
 
 def from_symfony(body, **headers):
@@ -28,7 +29,7 @@ def from_symfony(body, **headers):
 def test_it_is_sent_under_its_class_with_its_nulls():
     envelope = encode(OrderPlaced(customer_id=7))
     assert envelope.headers["type"] == r"App\Message\OrderPlaced"
-    assert json.loads(envelope.body) == {"customerID": 7, "giftNote": None, "lines": []}
+    assert json.loads(envelope.body) == {"customerID": 7, "giftNote": None, "lines": [], "byShop": None}
 
 
 def test_it_is_received_under_either_name_but_needs_an_id_under_its_type():
@@ -58,12 +59,17 @@ def test_stamps_and_other_properties_are_ignored():
         ({"gift_note": None}, "gift_note", "gift_note"),
         ({"customerId": 7}, "customer_id", "customerId"),
         ({"lines": [{"unitPrice": 1}, {"UnitPrice": 1}]}, "lines.1.unit_price", "UnitPrice"),
+        ({"byShop": {"north": [{"unit_price": 1}]}}, "by_shop.north.0.unit_price", "unit_price"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_a_property_in_another_spelling_is_not_taken_for_a_missing_one(body, field, spelling):
     with pytest.raises(DecodingError, match=rf"{field}.*alias='{spelling}'"):
         from_symfony(body)
+
+
+def test_another_spelling_is_ignored_beside_the_right_one():
+    assert from_symfony({"giftNote": "Hello", "gift_note": "Other"}).message.gift_note == "Hello"
 
 
 def test_native_serialization_is_refused_with_the_line_to_change():

@@ -133,6 +133,12 @@ def test_a_list_of_objects_with_no_annotation_is_named(check):
     assert (status, said.startswith("lines"), "@param" in said) == (1, True, True)
 
 
+def test_a_property_that_php_cannot_set_is_named(check):
+    getter = "private array $extras = []; public function getExtras() { return $this->extras; }"
+    status, said = check(("public array $extras = [];", getter))
+    assert (status, said.startswith("extras"), "setter" in said) == (1, True, True), said
+
+
 def test_what_cannot_be_read_is_not_called_a_difference(check):
     for (status, said), cause in [
         (check(("final class", "final")), "syntax error"),

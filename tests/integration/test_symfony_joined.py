@@ -192,6 +192,16 @@ def test_an_interop_message_is_not_sent_where_the_application_would_destroy_it(a
     assert (app.handled(), route.drain(app.queue)) == ([["Asked", {"number": 1}]], [])
 
 
+def test_on_a_direct_exchange_a_probe_is_kept_from_the_applications_queue(route):
+    route.call("exchange_declare", route.exchange, "direct", durable=True, auto_delete=False)
+    route.call("queue_declare", route.queue, durable=True, auto_delete=False)
+    route.call("queue_bind", route.queue, route.exchange, "")
+    with Sender(route.dsn) as sender:
+        refusal = sender.probe()
+    assert route.drain() == []
+    assert "allow_interop" in refusal
+
+
 def test_interop_workers_can_share_a_fanout_exchange(route):
     route.call("exchange_declare", route.exchange, "fanout", durable=True, auto_delete=False)
     dsn, seen = f"{route.dsn}?allow_interop=true", []
