@@ -138,7 +138,10 @@ class Node(Broker):
         eventually(lambda: not self.answers())
 
     def freeze(self):
-        os.kill(int((self.folder / "pid").read_text()), signal.SIGSTOP)
+        server = psutil.Process(int((self.folder / "pid").read_text()))
+        server.suspend()
+        # On a busy machine, the server goes on answering until one of its threads takes the signal.
+        eventually(lambda: server.status() == psutil.STATUS_STOPPED)
 
     def thaw(self):
         os.kill(int((self.folder / "pid").read_text()), signal.SIGCONT)
