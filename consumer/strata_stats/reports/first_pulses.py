@@ -11,12 +11,12 @@ from strata_stats import times
 from strata_stats.reports.base import Figures, Rate
 from strata_stats.reports.daily import rules_of
 from strata_stats.store.engine.database import Database
-from strata_stats.store.queries import lookups
-from strata_stats.store.summaries.entries import is_closed
+from strata_stats.store.summaries import leaderboard
+from strata_stats.store.summaries.entries import UNHELPED_WINS, is_closed
 
 
 class FirstPulse(Figures):
-    """Of the verified first attempts. An event leaves out the pulses that were taken back."""
+    """Of the first attempts that the daily counts. An event leaves out the pulses that were taken back."""
 
     column: str
     chosen: Rate
@@ -31,13 +31,14 @@ def first_pulses(
     """The most chosen first. Raises `NoSuchBoardError` while they would be a spoiler."""
     if not is_closed(day, now):
         raise NoSuchBoardError(f"The first pulses of {day} stay hidden until its leaderboard closes.")
-    dealt = rules_of(day, now.date(), rules_version).daily(day)
+    rules = rules_of(day, now.date(), rules_version)
+    dealt, key = rules.daily(day), leaderboard.Daily(times.to_day(day), rules.version)
     chosen, won = Counter[str](), Counter[str]()
     with database.reading() as connection:
-        for body, is_win in lookups.first_attempts(connection, times.to_day(day), dealt.puzzle):
+        for body, standing in leaderboard.first_attempts(connection, key):
             for column in from_json(body)["moves"][:1]:
                 chosen[column] += 1
-                won[column] += is_win
+                won[column] += standing in UNHELPED_WINS
     return [
         FirstPulse(
             column=column,

@@ -173,6 +173,8 @@ def test_first_pulses_count_verified_first_attempts_and_wait_for_the_day_to_end(
         daily_win(YESTERDAY, "helped", rules=3, hints=1),
         daily_win(YESTERDAY, "left", rules=3, **left),
         daily_win(YESTERDAY, "left", at="11:00:00Z", rules=3, attempt=2),
+        daily_win(YESTERDAY, "left", at="12:00:00Z", rules=3),  # On another device, it is attempt 1 again.
+        daily_win(YESTERDAY, "saw the solution", rules=3, startedAt=f"{TODAY}T10:00:00Z"),
         daily_win(YESTERDAY, "idle", rules=3, moves=[], turns=0, outcome="abandoned"),
         daily_win(YESTERDAY, "forger", rules=3, turns=1),
         daily_win(YESTERDAY, "classic"),

@@ -1,11 +1,10 @@
 """Lists of sessions, a page at a time, and the state of the pipeline."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from sqlalchemy import ColumnElement, Connection, Select, Table, exists, func, select, text, union_all
 
-from strata_rules.puzzle import Puzzle
 from strata_stats.store.engine.dialects import among
 from strata_stats.store.players import names
 from strata_stats.store.players.players import Player, hash_id
@@ -106,20 +105,6 @@ def nicknames(connection: Connection, game_id: str, player_id: str, limit: int) 
     query = select(_column.player_name).where(_of_player(game_id, player_id), _column.player_name != "")
     query = query.group_by(_column.player_name).order_by(func.max(_column.played_ms).desc())
     return list(dict.fromkeys(filter(None, [*chosen, *connection.scalars(query.limit(limit))])))
-
-
-def first_attempts(connection: Connection, day: int, puzzle: Puzzle) -> Iterable[tuple[bytes, bool]]:
-    """The body of each verified first attempt at a daily, and whether it was won with no help."""
-    is_clean_win = (_column.outcome == "won") & (func.coalesce(_column.hints, 0) == 0)
-    query = select(_column.body, is_clean_win).where(
-        _column.seed == puzzle.seed,
-        _column.started_ms.is_not(None),
-        _column.daily_day == day,
-        _column.rules_version == puzzle.rules,
-        _column.verdict == "verified",
-        func.coalesce(_column.attempt, 1) == 1,
-    )
-    yield from connection.execute(query, execution_options={"yield_per": 1000})
 
 
 def sessions_in(connection: Connection, ids: Select[Any], window: Window) -> list[Session]:

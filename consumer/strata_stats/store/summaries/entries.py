@@ -10,9 +10,10 @@ from strata_stats.store.rows import Facts
 Standing: TypeAlias = Literal[
     "ranked", "late", "too-fast", "helped", "failed", "abandoned", "not-first", "other-day"
 ]
-"""The first three are wins without help. The last two are not entrants, and are kept only to say why."""
 
 UNHELPED_WINS = ("ranked", "late", "too-fast")
+NOT_ENTRANTS = ("not-first", "other-day")
+"""Such an entry is kept only to say why it does not count."""
 
 GRACE_MS = 60 * 60 * 1000
 """A leaderboard stays open this long after its day, so that a game begun before midnight can be finished."""

@@ -16,7 +16,7 @@ from strata_stats import times
 from strata_stats.store.engine.database import Exclusive
 from strata_stats.store.engine.dialects import among_pairs, insert_rows, take_turn, upsert
 from strata_stats.store.rows import Facts
-from strata_stats.store.summaries.entries import DailyEntry, Standing, entries_of, is_daily
+from strata_stats.store.summaries.entries import NOT_ENTRANTS, DailyEntry, Standing, entries_of, is_daily
 from strata_stats.store.tables import daily_entries, daily_tallies, pruned_sessions, sessions
 
 Tallies: TypeAlias = dict[tuple[Standing, int], int]
@@ -29,6 +29,7 @@ _BAND_BITS = 5
 
 _entry, _tally = daily_entries.c, daily_tallies.c
 _ENTRY = _entry[DailyEntry._fields]
+_SHARED_WITH_SESSION = DailyEntry._fields[:3] + DailyEntry._fields[5:]  # All but the day and the standing.
 _SCORE = _entry.turns, _entry.duration_ms, _entry.started_ms
 
 
@@ -115,12 +116,19 @@ def place_of(connection: Connection, entry: DailyEntry) -> Place:
 
 def signatures(connection: Connection, entries: Sequence[DailyEntry]) -> dict[DailyEntry, Signature]:
     column = sessions.c
-    names = DailyEntry._fields[:3] + DailyEntry._fields[5:]  # All but the day and the standing.
     by_values = {entry[:3] + entry[5:]: entry for entry in entries}
     theirs = _tries(connection, sessions, {(entry.seed, entry.player) for entry in entries})
-    query = select(column.message_id, column.player_name, *column[names]).where(theirs)
+    query = select(column.message_id, column.player_name, *column[_SHARED_WITH_SESSION]).where(theirs)
     rows = connection.execute(query).all() if entries else []
     return {by_values[row[2:]]: Signature(*row[:2]) for row in rows if row[2:] in by_values}
+
+
+def first_attempts(connection: Connection, daily: Daily) -> Iterable[tuple[bytes, Standing]]:
+    """The event and the standing of each entrant. An entry holds no id, so its session is found by value."""
+    alike = (sessions.c[name] == _entry[name] for name in _SHARED_WITH_SESSION)
+    query = select(sessions.c.body, _entry.standing).where(sessions.c.started_ms.is_not(None), *alike)
+    query = query.where(_of(daily_entries, daily), _entry.standing.not_in(NOT_ENTRANTS))
+    yield from connection.execute(query, execution_options={"yield_per": 1000})
 
 
 def _enter(connection: Connection, old: list[DailyEntry], pairs: set[_SeedAndPlayer]) -> None:
