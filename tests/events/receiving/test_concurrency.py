@@ -6,7 +6,7 @@ from contextvars import ContextVar
 
 import pytest
 
-from strata_events import Sender, Worker
+from strata_events import Envelope, Sender, Worker
 from strata_events.receiving.prefetch import Prefetch
 from strata_events.testing import StubBroker
 from tests.support.shop import DSN, Invoice, Order, running
@@ -151,3 +151,14 @@ def test_a_worker_that_is_running_is_not_started_again_and_still_stops(shop):
         with pytest.raises(RuntimeError, match="already running"):
             worker.run(until_empty=True)
     assert shop.run(worker, 1) == shop.errors == []
+
+
+def test_an_error_that_ends_a_task_ends_the_worker_and_gives_the_message_back(shop):
+    async def store(batch: list[Envelope]):
+        raise LookupError
+
+    with StubBroker(worker := shop.worker(batch=store, binding_keys=["#"])) as broker:
+        broker.publish(Order(number=1))
+        with pytest.raises(LookupError):
+            worker.run(until_empty=True)
+    assert len(broker.queues["shop.orders"]) == 1

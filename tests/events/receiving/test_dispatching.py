@@ -140,7 +140,7 @@ def test_sending_after_the_handler_has_returned_is_an_error(shop):
         contexts.append(copy_context())  # As a task that the handler forgot to await would have.
 
     shop.run(worker := shop.worker(handle), 1)
-    with pytest.raises(RuntimeError, match="until it returns"):
+    with pytest.raises(RuntimeError, match=r"worker\.send"):
         contexts[0].run(worker.send, INVOICE)
 
 

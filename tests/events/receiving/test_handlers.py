@@ -29,18 +29,18 @@ def generator(thing: First):
 @pytest.mark.parametrize(
     ("singles", "batches", "upgrades", "cause"),
     [
-        ([], [], [], "needs either"),
-        ([plain], [envelopes], [], "needs either"),
-        ([unannotated], [], [], "annotated"),
-        ([two], [], [], "one parameter"),
-        ([not_a_message], [], [], "dict is not a message"),
-        ([], [], [asynchronous], "no `async`"),
-        ([generator], [], [], "no `yield`"),
-        ([plain, plain], [], [], "already has"),
+        ([], [], [], "envelopes"),
+        ([plain], [envelopes], [], "envelopes"),
+        ([unannotated], [], [], "unannotated"),
+        ([two], [], [], "two"),
+        ([not_a_message], [], [], "dict"),
+        ([], [], [asynchronous], "asynchronous"),
+        ([generator], [], [], "yield"),
+        ([plain, plain], [], [], "thing.v1"),
         ([], [plain], [], "list"),
-        ([], [], [plain], "that it returns"),
-        ([], [], [forward], "thing.v2, which has no handler"),
-        ([], [], [forward, backward], "has no handler"),
+        ([], [], [plain], "Annotate plain"),
+        ([], [], [forward], "upgraded to thing.v2"),
+        ([], [], [forward, backward], "upgraded to thing.v1"),
     ],
     ids=range(12),
 )
@@ -68,5 +68,5 @@ def test_a_wrong_option_is_named(options, cause):
 
 
 def test_sending_through_a_worker_needs_a_handler():
-    with pytest.raises(RuntimeError, match="only inside a handler"):
+    with pytest.raises(RuntimeError, match=r"worker\.send"):
         Worker("amqp://broker.example", "things").send(First())

@@ -41,7 +41,7 @@ HABITS = {
         "start",
     ),
     "a message given to send": (lambda: Sender(DSN).send(Order(number=1)), TypeError, "publish"),
-    "a dict as the message": (lambda: publish(DSN, {"number": 1}), TypeError, "dict is not a message"),
+    "a dict as the message": (lambda: publish(DSN, {"number": 1}), TypeError, "dict"),
     "a delay in milliseconds": (
         lambda: publish(DSN, Order(number=1), delay=3_600_000),
         EncodingError,

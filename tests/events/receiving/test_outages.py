@@ -87,3 +87,19 @@ def test_a_message_that_can_never_be_handled_is_not_held_however_wide_hold_on_is
     [order] = orders(1)
     shop.run(shop.worker(handle, hold_on=[Exception]), order._replace(body=b"{"), order)
     assert ["JSON" in shop.errors[0], "customer" in shop.errors[1]] == [True, True]
+
+
+def test_the_whole_of_a_batch_is_held_and_then_handled_in_order(shop):
+    calls, done = [], []
+
+    def store(batch: list[Order]):
+        calls.append(len(batch))
+        if 1 not in calls[:-1]:
+            raise ConnectionError
+        done.extend(order.number for order in batch)
+
+    with StubBroker(worker := shop.worker(batch=store, hold_on=[ConnectionError])) as broker:
+        for envelope in orders(0, 1, 2, 3):
+            broker.publish(envelope)
+        worker.run(until_empty=True)
+    assert (calls[:3], done) == ([4, 2, 1], [0, 1, 2, 3])

@@ -248,3 +248,14 @@ def test_nothing_is_acknowledged_if_django_is_set_to_leave_the_commit_to_someone
         kind.source.settings_dict["AUTOCOMMIT"] = False
         with pytest.raises(StorageError, match="AUTOCOMMIT"):
             handle(worker_for(kind, bill), *orders(1))
+
+
+def test_a_django_handler_that_asks_for_a_rollback_is_not_taken_for_done(tmp_path):
+    async def bill(order, db):
+        await insert(kind, db, 1)
+        db.set_rollback(True)  # As an error that the ORM raised and the handler caught does.
+        return Invoice(number=1)
+
+    with closing(Django(f"sqlite:///{tmp_path}/shop")) as kind:
+        replies, errors = handle(worker_for(kind, bill), *orders(1))
+    assert (replies, len(errors), kind.effects()) == ([], 1, [])

@@ -118,7 +118,7 @@ def test_a_wrong_url_is_refused_without_its_password(url):
 def test_a_message_cannot_be_added_outside_the_callers_transaction(shop):
     engine = sa.create_engine(shop.url.replace("postgresql", "postgresql+psycopg"))
     for source in (shop.url, engine):
-        with pytest.raises(TypeError, match="none of your transactions"):
+        with pytest.raises(TypeError, match="session"):
             Outbox(source).add(Order(number=1))
     with pytest.raises(TypeError, match="add_async"):
         Outbox(AsyncSession(create_async_engine(engine.url))).add(Order(number=1))
@@ -147,7 +147,7 @@ def test_an_inbox_that_could_not_keep_its_promise_is_refused(shop, tmp_path):
         run(sa.create_engine(url, isolation_level="AUTOCOMMIT"), plain)
     with closing(sqlite3.connect(":memory:")) as db, pytest.raises(TypeError, match="sqlite:///FILE"):
         run(db, plain, concurrency=2)
-    with pytest.raises(TypeError, match="block the event loop"):
+    with pytest.raises(TypeError, match=r"asynchronous.*SQLite"):
         run(f"sqlite:///{tmp_path}/shop", asynchronous, concurrency=2)
     with pytest.raises(TypeError, match="memory"):
         run("sqlite:///:memory:", plain, concurrency=2)

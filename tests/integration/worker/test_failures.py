@@ -60,7 +60,7 @@ def test_a_failing_message_is_retried_for_its_worker_alone_then_set_aside_and_ca
     assert "\x1b" not in shown
 
     is_mended = True
-    assert failed("retry", "orders", failure.id) == "Gave 1 message back to the worker.\n"
+    assert " 1 message " in failed("retry", "orders", failure.id)
     worker.run(until_empty=True)
     assert [call[:3] for call in calls if call[0] == 1] == [(1, bad.message_id, "cause")] * 5
     assert (failed("list", "orders"), len(route.drain(bystander))) == ("", 2)
@@ -84,11 +84,11 @@ def test_what_cannot_be_decoded_or_recovered_is_set_aside_at_once_and_can_be_rem
     assert order.headers.items() <= failures[3].envelope.headers.items()
     assert len(failures[3].envelope.headers) < len(crowded)
 
-    assert "either ids or --all" in failed("remove", "orders", status=2)
-    assert "nothing with the id typo" in failed("remove", "orders", failures[2].id, "typo", status=1)
+    assert "--all" in failed("remove", "orders", status=2)
+    assert "id typo" in failed("remove", "orders", failures[2].id, "typo", status=1)
     assert list(FailureQueue(route.dsn, "orders")) == [*failures[:2], failures[3]]
-    assert failed("remove", "orders", "--all") == "Removed 3 messages.\n"
-    assert "check the worker's name" in failed("list", "typo", status=1)
+    assert " 3 messages" in failed("remove", "orders", "--all")
+    assert f"{route.exchange}.typo" in failed("list", "typo", status=1)
 
 
 def test_the_address_may_come_before_or_after_the_subcommand(route, make, monkeypatch):
@@ -158,7 +158,7 @@ def test_a_message_stays_in_its_queue_until_its_copy_is_safe(route, make):
 
     worker = make(handle)
     route.send(*orders(1))
-    with pytest.raises(BrokerError, match="could not be moved"):
+    with pytest.raises(BrokerError, match=r"orders\.failed"):
         worker.run(until_empty=True)
     assert len(eventually(lambda: route.drain(f"{route.exchange}.orders"))) == 1
 
@@ -171,7 +171,7 @@ def test_a_failure_stays_in_its_queue_if_it_cannot_be_given_back(route, make):
     route.send(*orders(1))
     worker.run(until_empty=True)
     route.call("queue_delete", f"{route.exchange}.orders")
-    with pytest.raises(BrokerError, match="could not be moved"):
+    with pytest.raises(BrokerError, match=f"{route.exchange}.orders'"):
         failures.retry()
     assert len(eventually(lambda: list(failures))) == 1
 

@@ -7,6 +7,7 @@ import sys
 from contextlib import suppress
 
 from strata_events import FailureQueue, Inbox
+from strata_events.transport import UNROUTED
 from tests.support.shop import Invoice, Order, effects, orders
 from tests.support.waiting import eventually
 
@@ -86,8 +87,8 @@ def test_with_an_inbox_a_handler_cannot_commit_and_an_unrouted_reply_is_not_lost
     route.send(*orders(1, 2))
     worker.run(until_empty=True)
     committing, unrouted = failures
-    assert "the worker commits for the handler" in committing.error
-    assert "No queue is bound" in unrouted.error
+    assert "`commit()`" in committing.error
+    assert all(part in unrouted.error for part in ("BrokerError", Invoice.type_name, UNROUTED.reason))
     invoices = route.bind("invoices", key=Invoice.type_name)
     failures.retry([unrouted.id])
     worker.run(until_empty=True)

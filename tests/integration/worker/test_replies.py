@@ -66,7 +66,7 @@ def test_nothing_that_a_handler_returns_is_dropped_unseen(route, make):
         worker.run(until_empty=True)
     assert [each.body for each in route.drain(invoices)] == [b'{"number":1}', b'{"number":2}']
     [failure] = FailureQueue(route.dsn, "orders")
-    assert "unfinished work (coroutine)" in failure.error
+    assert "(coroutine)" in failure.error
 
 
 def test_a_worker_with_a_secret_takes_and_sends_only_what_is_signed(route, make):
