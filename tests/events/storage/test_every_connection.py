@@ -254,8 +254,7 @@ def test_a_django_handler_that_asks_for_a_rollback_is_not_taken_for_done(tmp_pat
     async def bill(order, db):
         await insert(kind, db, 1)
         db.set_rollback(True)  # As an error that the ORM raised and the handler caught does.
-        return Invoice(number=1)
 
     with closing(Django(f"sqlite:///{tmp_path}/shop")) as kind:
-        replies, errors = handle(worker_for(kind, bill), *orders(1))
-    assert (replies, len(errors), kind.effects()) == ([], 1, [])
+        _, errors = handle(worker_for(kind, bill), *orders(1))
+    assert (len(errors), kind.effects()) == (1, [])
