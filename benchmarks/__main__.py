@@ -13,6 +13,7 @@ SUITES = (
     "commands",
     "throughput",
     "services",
+    "features",
     "public",
     "million",
     "dashboard",

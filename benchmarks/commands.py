@@ -77,7 +77,7 @@ def sizes(folder):
     sources = ROOT.glob("*/strata_*/**/*.py")
     show("Source, in lines of Python", sum(len(path.read_text().splitlines()) for path in sources))
     for name, options in (
-        ("Installed, our code alone", ["--no-deps"]),
+        ("Installed, our code alone", ["--no-deps", ROOT / "events", ROOT / "game"]),
         ("Installed, the game with its dependencies", []),
     ):
         target = folder / name
