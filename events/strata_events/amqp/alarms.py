@@ -7,7 +7,6 @@ that the alarm is over.
 
 import os
 import threading
-from contextlib import suppress
 
 from strata_events.amqp.connection import Connection
 from strata_events.amqp.dsn import Dsn
@@ -29,12 +28,14 @@ def check(dsn: Dsn) -> None:
     with lock:
         if _watches.get(_key(dsn)) is not found:
             return
-        is_over = True  # So it is if the broker has hung up.
-        with suppress(BrokerError), connection.translating_errors():
-            connection.poll()
-            is_over = not connection.is_blocked
-        if not is_over:
-            raise alarm(dsn, was_sent=False)
+        try:
+            with connection.translating_errors():
+                connection.poll()
+        except BrokerError:
+            pass  # The broker has hung up, so only a new connection can tell whether the alarm lasts.
+        else:
+            if connection.is_blocked:
+                raise alarm(dsn, was_sent=False)
         del _watches[_key(dsn)]
         connection.drop()
 

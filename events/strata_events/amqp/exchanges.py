@@ -16,7 +16,7 @@ _NO_QUEUE_FOR_KEY = Refusal(
 )
 _UNKNOWN = "unknown"
 SAFE_TYPES = ("topic", _UNKNOWN)
-"""Nothing is refused on these. An account that may only write cannot learn an exchange's type."""
+"""Interop messages may go to these. The type is unknown to an account that may only write."""
 
 
 def join(topology: Topology, channel: Any, dsn: Dsn) -> str:
@@ -120,7 +120,8 @@ def _bind_by_type_header(topology: Topology, channel: Any, keys: set[str]) -> No
     channel.queue_bind(topology.queue, untyped)
     otherwise = {"alternate-exchange": untyped}
     channel.exchange_declare(by_type, "headers", durable=True, auto_delete=False, arguments=otherwise)
-    # `None` matches any value. This loop leads nowhere, but keeps other types from the alternate exchange.
+    # `None` matches any value. So a message of any other type is routed back to this exchange, where it
+    # ends, and does not go to the alternate exchange.
     channel.exchange_bind(by_type, by_type, arguments={"type": None})
     for named in topology.types:
         channel.queue_bind(topology.queue, by_type, arguments={"type": named})

@@ -91,7 +91,7 @@ def get_frame(queue: str, channel: int) -> bytes:
 class DeliveryReader:
     """Reads a consuming connection's frames in place of py-amqp, and passes on all but deliveries.
 
-    py-amqp makes nine system calls for each message, which is most of a quick handler's time. It also
+    py-amqp reads the socket several times for each frame, where one read can bring many messages. It also
     raises when it cannot decode a header, such as a timestamp in milliseconds, and raises again on each
     redelivery. Here such a message becomes an envelope that says that it is damaged.
     """

@@ -21,7 +21,8 @@ def first_change(sent: Any, arrived: Any, path: str = "") -> str | None:
             filter(None, (first_change(parts[key], arrived_parts[key], paths[key]) for key in parts)), None
         )
     # In the hour that a zone repeats, Python holds a time unequal to the same instant in any other zone.
-    if sent == arrived or (isinstance(sent, datetime) and sent.isoformat() == _isoformat(arrived)):
+    are_times = isinstance(sent, datetime) and isinstance(arrived, datetime)
+    if sent == arrived or (are_times and sent.isoformat() == arrived.isoformat()):
         return None
     if type(sent) is not type(arrived):
         return (
@@ -79,7 +80,3 @@ def _parts(value: Any) -> dict[Any, Any]:
     if isinstance(value, list | tuple):
         return dict(enumerate(value))
     return value if isinstance(value, dict) else {}
-
-
-def _isoformat(value: object) -> str | None:
-    return value.isoformat() if isinstance(value, datetime) else None
