@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import httpx
 
@@ -26,7 +27,7 @@ def new_url(postgresql):
 
 def test_the_examples_own_tests_pass_with_no_broker(postgresql):
     env = os.environ | {"TEST_DATABASE_URL": new_url(postgresql), "DATABASE_URL": "not for tests"}
-    command = [sys.executable, "-m", "pytest", "--quiet", "-p", "no:cacheprovider", "test_service.py"]
+    command = [Path(sys.executable).with_name("pytest"), "--quiet", "-p", "no:cacheprovider"]
     done = subprocess.run(command, cwd=EXAMPLE, env=env, capture_output=True, text=True, timeout=120)
     assert "3 passed" in done.stdout, done.stdout
 
