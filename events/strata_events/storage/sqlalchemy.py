@@ -1,12 +1,14 @@
 """SQLAlchemy's connections and sessions, plain or async, on SQLite or PostgreSQL."""
 
+import weakref
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any, NoReturn
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql.psycopg2 import PGDialect_psycopg2
+from sqlalchemy.engine.default import DefaultDialect
 from sqlalchemy.ext.asyncio import (
     AsyncConnection,
     AsyncEngine,
@@ -28,8 +30,6 @@ from strata_events.storage.interface import (
     tried_to_commit,
 )
 from strata_events.storage.tables import SQLITE, STATES, dialect_named
-
-_text = cache(sa.text)
 
 
 def define_tables(metadata: sa.MetaData) -> None:
@@ -87,12 +87,14 @@ class _Base(Connection):
 
 class _Connection(_Base):
     def execute(self, statement: str, parameters: Parameters) -> Result:
-        return _result(self._source.execute(_text(statement), parameters))
+        db = self._source if self._bind is self._source else self._source.connection()
+        return _result(db.exec_driver_sql(*_for_driver(db, statement, parameters)))
 
 
 class _AsyncConnection(_Base):
     async def execute_async(self, statement: str, parameters: Parameters) -> Result:
-        return _result(await self._source.execute(_text(statement), parameters))
+        db = self._source if self._bind is self._source else await self._source.connection()
+        return _result(await db.exec_driver_sql(*_for_driver(db, statement, parameters)))
 
 
 class _Database(Database):
@@ -144,19 +146,22 @@ class _Database(Database):
 
 
 def _begin(connection: sa.Connection) -> sa.RootTransaction:
-    def refuse() -> NoReturn:
-        raise tried_to_commit()
-
-    def refuse_another() -> NoReturn:
-        raise tried_to_commit() if begun.is_active else rolled_back()
-
     if connection.dialect.detect_autocommit_setting(connection.connection.dbapi_connection):  # type: ignore[arg-type]
         raise StorageError("An inbox needs transactions, so its engine must not be set to AUTOCOMMIT.")
     begun = connection.begin()
-    connection.commit = refuse  # type: ignore[method-assign]
+    connection.commit = _refuse_commit  # type: ignore[method-assign]
     # After a rollback, the next write would begin a transaction that lacks the message's id.
-    connection.begin = refuse_another  # type: ignore[method-assign]
+    # The reference is weak, so that each message does not leave a cycle for the garbage collector.
+    connection.begin = partial(_refuse_another, weakref.proxy(connection))  # type: ignore[method-assign]
     return begun
+
+
+def _refuse_commit() -> NoReturn:
+    raise tried_to_commit()
+
+
+def _refuse_another(connection: sa.Connection) -> NoReturn:
+    raise tried_to_commit() if connection.in_transaction() else rolled_back()
 
 
 def _keep_on(connection: sa.Connection, session: Session) -> None:
@@ -194,6 +199,18 @@ def _reporting_loss(connection: sa.Connection) -> Iterator[None]:
                 f"The connection to the database was lost ({getattr(error, 'orig', error)})."
             ) from error
         raise
+
+
+def _for_driver(db: Any, statement: str, parameters: Parameters) -> tuple[str, Any]:
+    """These statements need no types, so SQLAlchemy has only to spell their parameters, and only once."""
+    spelt, order = _spelt(statement, db.dialect.paramstyle)
+    return spelt, parameters if order is None else tuple(parameters[name] for name in order)
+
+
+@cache
+def _spelt(statement: str, style: Any) -> tuple[str, list[str] | None]:
+    compiled = sa.text(statement).compile(dialect=DefaultDialect(paramstyle=style))
+    return compiled.string, compiled.positiontup
 
 
 def _result(result: Any) -> Result:
