@@ -6,6 +6,7 @@ Modules are imported only until the wanted command is found, so that the window 
 import gc
 import io
 import sys
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -36,6 +37,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         # Starting up makes many objects and no garbage, and the default would search them again and again.
+        ctx.call_on_close(partial(gc.set_threshold, *gc.get_threshold()))
         gc.set_threshold(50_000)
         if isinstance(sys.stdout, io.TextIOWrapper):
             # A Windows pipe has no emoji, and not every nickname.
