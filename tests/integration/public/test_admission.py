@@ -12,7 +12,7 @@ from strata_stats import times
 from strata_stats.errors import StoreUnavailableError
 from strata_stats.store.engine.database import Database
 from strata_stats.store.players import secrets
-from strata_stats.web.public import bodies
+from strata_stats.web.public import bodies, registry
 from tests.support.listener import Stranger
 from tests.support.waiting import free_port
 
@@ -48,7 +48,7 @@ def test_each_refusal_gives_its_reason_and_holds_up_no_other_line(door, route):
     assert [said[: len(start)] for said, (_, start) in zip(answers, lines, strict=True)] == [
         start for _, start in lines
     ]
-    assert eve.send(ada.win()) == ["refused: The playerId belongs to another secret."]
+    assert eve.send(ada.win()) == [f"refused: {registry.TAKEN.reason}"]
     assert [message.body for message in route.drain()] == [good.body]
 
 
@@ -201,7 +201,7 @@ def test_of_many_secrets_that_race_for_a_player_at_two_listeners_one_wins(open_d
 
     with ThreadPoolExecutor(8) as pool:
         answers = sorted(pool.map(claim, range(16)))
-    assert answers == ["accepted"] + ["refused: The playerId belongs to another secret."] * 15
+    assert answers == ["accepted"] + [f"refused: {registry.TAKEN.reason}"] * 15
 
 
 def test_an_id_that_is_not_text_is_still_echoed(door):

@@ -5,10 +5,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from strata_stats.store.players import secrets
-from strata_stats.web.public import intake
+from strata_stats.web.public import intake, registry
 from tests.support.listener import Stranger
 
-ANOTHER_PLAYER = "refused: The event names another player than the one whose secret this is."
+ANOTHER_PLAYER = f"refused: {registry.ANOTHER_PLAYER.reason}"
 
 
 def test_each_request_of_a_crowd_gets_the_answers_to_its_own_lines(open_door, database, route):

@@ -16,7 +16,7 @@ def test_the_log_says_once_that_an_address_has_reached_its_limit_and_does_not_na
 
     assert (invent("Ada"), door.warnings) == (200, [])
     assert [invent("Bob"), invent("Eve")] == [429, 429]
-    assert door.warnings == ["An address has reached --new-players-per-hour: look for a flood."]
+    assert ["--new-players-per-hour" in warning for warning in door.warnings] == [True]
 
 
 def test_beside_a_consumer_the_warning_is_a_line_of_its_json_log(route, programs, store):

@@ -16,10 +16,11 @@ from strata_stats.cli import commands
 from strata_stats.reports.pipeline import pipeline
 from strata_stats.store.engine.database import Database
 from strata_stats.store.queries.scope import Scope
+from strata_stats.web.public import registry
 from tests.support.listener import Stranger
 from tests.support.waiting import eventually
 
-BANNED = ["refused: This player has been erased or banned, and the server takes no more of theirs."]
+BANNED = [f"refused: {registry.ERASED.reason}"]
 
 
 def stats(*arguments, stdin=None, **env):

@@ -15,8 +15,8 @@ from strata_stats.web.public.admission import Answer
 from strata_stats.web.public.callers import Caller, Proxies
 from strata_stats.web.public.rates import HourlyLimit
 
-_ANOTHER_PLAYER = Answer("refused", "The event names another player than the one whose secret this is.", 409)
-_TAKEN = Answer("refused", "The playerId belongs to another secret.", 409)
+ANOTHER_PLAYER = Answer("refused", "The event names another player than the one whose secret this is.", 409)
+TAKEN = Answer("refused", "The playerId belongs to another secret.", 409)
 ERASED = Answer(
     "refused", "This player has been erased or banned, and the server takes no more of theirs.", 410
 )
@@ -67,14 +67,14 @@ class Registry:
         with self._database.reading() as connection:
             owners = secrets.owners(connection, {caller.secret_hash for caller, _ in questions})
             found = {
-                (caller, player): None if owners[caller.secret_hash] == player else _ANOTHER_PLAYER
+                (caller, player): None if owners[caller.secret_hash] == player else ANOTHER_PLAYER
                 for caller, player in questions
                 if caller.secret_hash in owners
             }
             if unbound := [question for question in questions if question not in found]:
                 taken = secrets.with_a_secret(connection, [player for _, player in unbound])
                 erasures = players.erasures_of(connection, {player.hash for _, player in unbound})
-                found |= {question: _TAKEN for question in unbound if question[1] in taken}
+                found |= {question: TAKEN for question in unbound if question[1] in taken}
                 found |= {question: ERASED for question in unbound if erasures.cover(*question[1])}
         return found
 
