@@ -12,28 +12,37 @@ from strata_events.lines import printable, write_line
 if TYPE_CHECKING:
     from strata_events.receiving.failures import Failure, FailureQueue
 
-_dsn = click.option("--dsn", envvar=DSN_VARIABLE, show_envvar=True, default=COMPOSE_DSN, help="The broker.")
+
+def _use_dsn(context: click.Context, _: click.Parameter, dsn: str | None) -> None:
+    if dsn is not None:
+        context.obj = dsn
+
+
+_dsn = click.option("--dsn", expose_value=False, callback=_use_dsn, help="The broker, as for `failed --dsn`.")
 _worker = click.argument("worker")
 _ids = click.argument("ids", nargs=-1, metavar="[ID]...")
 _all = click.option("--all", "everything", is_flag=True, help="Every message in the failure queue.")
 
 
 @click.group()
-def failed() -> None:
+@click.option("--dsn", envvar=DSN_VARIABLE, show_envvar=True, default=COMPOSE_DSN, help="The broker.")
+@click.pass_context
+def failed(context: click.Context, dsn: str) -> None:
     """List, show, retry or remove the messages that a worker gave up on.
 
     WORKER is the name given to Worker(). An ID is one from the list, or a message's own.
     """
+    context.obj = dsn
 
 
 @failed.command("list")
 @_worker
 @_dsn
 @click.option("--json", "as_json", is_flag=True, help="Print JSON Lines, with each whole envelope.")
-def list_failures(dsn: str, worker: str, as_json: bool) -> None:
+def list_failures(worker: str, as_json: bool) -> None:
     """Print a line for each message, oldest first."""
     count = 0
-    for failure in _queue_of(dsn, worker):
+    for failure in _queue_of(worker):
         count += 1
         if as_json:
             click.echo(_as_line(failure))
@@ -47,9 +56,9 @@ def list_failures(dsn: str, worker: str, as_json: bool) -> None:
 @_worker
 @_dsn
 @click.argument("wanted", metavar="ID")
-def show(dsn: str, worker: str, wanted: str) -> None:
+def show(worker: str, wanted: str) -> None:
     """Print one message with its error."""
-    found = [failure for failure in _queue_of(dsn, worker) if failure.is_among([wanted.strip()])]
+    found = [failure for failure in _queue_of(worker) if failure.is_among([wanted.strip()])]
     if not found:
         raise _unknown([wanted])
     for failure in found:
@@ -66,9 +75,9 @@ def show(dsn: str, worker: str, wanted: str) -> None:
 @_dsn
 @_ids
 @_all
-def retry(dsn: str, worker: str, ids: tuple[str, ...], everything: bool) -> None:
+def retry(worker: str, ids: tuple[str, ...], everything: bool) -> None:
     """Give messages back to their worker, and to no other."""
-    _apply(_queue_of(dsn, worker).retry, ids, everything, "Gave {} back to the worker.")
+    _apply(_queue_of(worker).retry, ids, everything, "Gave {} back to the worker.")
 
 
 @failed.command()
@@ -76,9 +85,9 @@ def retry(dsn: str, worker: str, ids: tuple[str, ...], everything: bool) -> None
 @_dsn
 @_ids
 @_all
-def remove(dsn: str, worker: str, ids: tuple[str, ...], everything: bool) -> None:
+def remove(worker: str, ids: tuple[str, ...], everything: bool) -> None:
     """Delete messages for good."""
-    _apply(_queue_of(dsn, worker).remove, ids, everything, "Removed {}.")
+    _apply(_queue_of(worker).remove, ids, everything, "Removed {}.")
 
 
 def _apply(
@@ -94,11 +103,11 @@ def _apply(
         raise _unknown(missing)
 
 
-def _queue_of(dsn: str, worker: str) -> "FailureQueue":
+def _queue_of(worker: str) -> "FailureQueue":
     from strata_events.receiving.failures import FailureQueue
 
     try:
-        return FailureQueue(dsn, worker)
+        return FailureQueue(click.get_current_context().obj, worker)
     except ValueError as error:
         raise click.UsageError(str(error)) from None
 

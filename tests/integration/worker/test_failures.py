@@ -101,6 +101,7 @@ def test_the_address_may_come_before_or_after_the_subcommand(route, make, monkey
     first, second = FailureQueue(route.dsn, "orders")
     monkeypatch.setenv("EVENT_TRANSPORT_DSN", "not an address")
     dsn = "--dsn", route.dsn
+    assert first.id in failed(*dsn, "list", "orders")
     assert first.id in failed("list", "orders", *dsn)
     assert "no such order" in failed("show", *dsn, "orders", first.id)
     assert "1 message" in failed("retry", "orders", first.id, *dsn)
