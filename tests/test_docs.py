@@ -69,7 +69,7 @@ def test_the_files_that_the_architecture_names_exist():
 
 
 @pytest.mark.parametrize(
-    "path", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda path: path.name
+    "path", [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))], ids=lambda path: path.name
 )
 def test_links_lead_somewhere(path):
     for target, anchor in re.findall(r"\]\((?!https://)([^)#]+)(?:#([^)]+))?\)", path.read_text()):

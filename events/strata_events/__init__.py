@@ -8,7 +8,7 @@ import re
 from functools import cache
 from importlib import import_module
 
-__version__ = "2.0.0"
+__version__ = "3.0.0"
 
 
 def __getattr__(name: str) -> object:
