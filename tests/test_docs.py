@@ -76,4 +76,4 @@ def test_links_lead_somewhere(path):
         assert (path.parent / target).exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", (path.parent / target).read_text(), re.MULTILINE)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
