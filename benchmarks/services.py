@@ -91,7 +91,8 @@ def jobs(track):
                 "FastStream, threads": peer("store_in_threads", 2000),
             },
             {
-                "ours, plain": (ours("plain", 5000), 2),
+                "ours, threads": (ours("threads", 5000), 2),
+                "ours, one at a time": (ours("plain", 5000), None),
                 "ours, async": (ours("async", 2000), None),
                 "ours, in batches": (ours("batch", 30_000), 15),
             },

@@ -68,14 +68,14 @@ async def store_async(broker, exchange, count, url):
 
 
 async def store_in_threads(broker, exchange, count, url):
-    engine, insert = sa.create_engine(with_driver(url, "psycopg"), pool_size=8), results.insert()
+    engine, insert = sa.create_engine(with_driver(url, "psycopg")), results.insert()
 
     def store(message_id, session):
         with engine.begin() as db:
             if db.execute(CLAIM, {"id": message_id, "now": int(time.time())}).rowcount:
                 db.execute(insert, {"seed": session.seed, "turns": session.turns})
 
-    return await consume(broker, exchange, count, lambda *given: asyncio.to_thread(store, *given), 8)
+    return await consume(broker, exchange, count, lambda *given: asyncio.to_thread(store, *given), 4)
 
 
 async def skip_locked(broker, exchange, count, url):

@@ -57,8 +57,9 @@ elif mode == "async":
     worker = Worker(dsn, "statistics", inbox=Inbox(engine), concurrency=16)
     worker.handler(store_async)
 else:
-    worker = Worker(dsn, "statistics", inbox=Inbox(sa.create_engine(with_driver(url, "psycopg"))))
+    inbox = Inbox(sa.create_engine(with_driver(url, "psycopg")))
+    worker = Worker(dsn, "statistics", inbox=inbox, concurrency=3 if mode == "threads" else 1)
     worker.batch_handler(store_all) if mode == "batch" else worker.handler(store)
 
-uvloop.run(worker.serve()) if mode in ("wait", "async") else worker.run()
+uvloop.run(worker.serve()) if mode in ("wait", "async", "threads") else worker.run()
 print(stopwatch.seconds())

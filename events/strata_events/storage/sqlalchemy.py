@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import cache, partial
 from typing import Any, NoReturn
 
@@ -30,6 +30,8 @@ from strata_events.storage.interface import (
     tried_to_commit,
 )
 from strata_events.storage.tables import SQLITE, STATES, dialect_named
+
+_text = cache(sa.text)
 
 
 def define_tables(metadata: sa.MetaData) -> None:
@@ -87,14 +89,33 @@ class _Base(Connection):
 
 class _Connection(_Base):
     def execute(self, statement: str, parameters: Parameters) -> Result:
-        db = self._source if self._bind is self._source else self._source.connection()
-        return _result(db.exec_driver_sql(*_for_driver(db, statement, parameters)))
+        return _result(self._source.execute(_text(statement), parameters))
 
 
 class _AsyncConnection(_Base):
     async def execute_async(self, statement: str, parameters: Parameters) -> Result:
-        db = self._source if self._bind is self._source else await self._source.connection()
-        return _result(await db.exec_driver_sql(*_for_driver(db, statement, parameters)))
+        return _result(await self._source.execute(_text(statement), parameters))
+
+
+class _Transaction(_Base):
+    """The inbox's own statements. They need none of SQLAlchemy's types, so they go straight to the driver."""
+
+    def execute(self, statement: str, parameters: Parameters) -> Result:
+        spelt, order = _spelt(statement, self._source.dialect.paramstyle)
+        try:
+            cursor = self._source.connection.cursor()
+            cursor.execute(spelt, parameters if order is None else [parameters[name] for name in order])
+            return Result(cursor.fetchall() if cursor.description else (), cursor.rowcount)
+        except Exception:
+            # SQLAlchemy replaces a lost connection only when a statement of its own has failed on it.
+            with suppress(sa.exc.DBAPIError):
+                self._source.exec_driver_sql("SELECT 1")
+            raise
+
+
+class _AsyncTransaction(_Base):
+    async def execute_async(self, statement: str, parameters: Parameters) -> Result:
+        return await self._source.run_sync(lambda db: _Transaction(db).execute(statement, parameters))  # type: ignore[no-any-return]
 
 
 class _Database(Database):
@@ -122,10 +143,10 @@ class _Database(Database):
                     if self._sessions:
                         async with self._sessions(bind=connection, **joined) as session:
                             _keep_on(connection.sync_connection, session.sync_session)
-                            yield _AsyncConnection(connection, session)
+                            yield _AsyncTransaction(connection, session)
                             await session.commit()
                     else:
-                        yield _AsyncConnection(connection)
+                        yield _AsyncTransaction(connection)
                     await connection.run_sync(_commit, begun)
         else:
             with self._engine.connect() as connection, _reporting_loss(connection):
@@ -133,10 +154,10 @@ class _Database(Database):
                 if self._sessions:
                     with self._sessions(bind=connection, **joined) as session:
                         _keep_on(connection, session)
-                        yield _Connection(connection, session)
+                        yield _Transaction(connection, session)
                         session.commit()
                 else:
-                    yield _Connection(connection)
+                    yield _Transaction(connection)
                 _commit(connection, begun)
 
     async def release(self) -> None:
@@ -201,14 +222,9 @@ def _reporting_loss(connection: sa.Connection) -> Iterator[None]:
         raise
 
 
-def _for_driver(db: Any, statement: str, parameters: Parameters) -> tuple[str, Any]:
-    """These statements need no types, so SQLAlchemy has only to spell their parameters, and only once."""
-    spelt, order = _spelt(statement, db.dialect.paramstyle)
-    return spelt, parameters if order is None else tuple(parameters[name] for name in order)
-
-
 @cache
 def _spelt(statement: str, style: Any) -> tuple[str, list[str] | None]:
+    """The statement with the driver's own placeholders, and their order if the driver does not name them."""
     compiled = sa.text(statement).compile(dialect=DefaultDialect(paramstyle=style))
     return compiled.string, compiled.positiontup
 

@@ -166,7 +166,7 @@ def test_an_error_that_the_handler_swallowed_is_not_taken_for_a_commit(postgresq
     assert (len(errors), kind.effects()) == (1, [0, 2])
 
 
-@pytest.mark.parametrize("moment", ["while idle", "in the handler"])
+@pytest.mark.parametrize("moment", ["while idle", "in the handler", "in a handler that replies"])
 def test_a_dropped_connection_is_replaced_and_costs_no_retry(postgresql_kind, moment):
     kind, drops = postgresql_kind, [2]
 
@@ -178,8 +178,9 @@ def test_a_dropped_connection_is_replaced_and_costs_no_retry(postgresql_kind, mo
 
     async def bill(order, db):
         await insert(kind, db, order.number)
-        if moment == "in the handler" and order.number in drops:
+        if "handler" in moment and order.number in drops:
             drops.clear(), drop_connections()
+        return Invoice(number=order.number) if "replies" in moment else None
 
     worker = worker_for(kind, bill)
 
