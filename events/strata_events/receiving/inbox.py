@@ -12,7 +12,7 @@ from strata_events.lines import read_envelope, write_line
 from strata_events.message import Received
 from strata_events.receiving.handlers import Handler
 from strata_events.storage.interface import Connection
-from strata_events.storage.tables import EACH_IN_POSTGRESQL, SQLITE
+from strata_events.storage.tables import SQLITE
 
 _HOUR, _DAY = 3600, 24 * 3600
 _PRUNED_AT_ONCE = 5000
@@ -62,7 +62,10 @@ class Inbox:
                 await self._prune(db, queue)
                 by_id = {each.message_id: each for each in reversed(messages)}
                 claimed = await _claim(db, queue, sorted(by_id))
-                owed = await _unsent(db, queue, by_id.keys() - claimed) if len(claimed) < len(by_id) else []
+                owed = []
+                if len(claimed) < len(by_id):
+                    unsent = (await _unsent(db, queue, by_id.keys() - claimed)).values()
+                    owed = [read_envelope(json.loads(line)) for each in unsent for line in each.splitlines()]
                 if not claimed:
                     return owed, False
                 fresh = [
@@ -73,7 +76,7 @@ class Inbox:
                 # After a crash the handler is not called again, but its replies must still go out.
                 if replies:
                     lines = "\n".join(write_line(envelope, with_body=False) for envelope in replies)
-                    await _keep_unsent(db, queue, fresh[:1], lines)
+                    await _keep_unsent(db, queue, fresh[0].message_id, lines)
         except Exception as error:
             if is_handlers_turn or isinstance(error, StorageError):
                 raise
@@ -83,7 +86,9 @@ class Inbox:
     async def mark_sent(self, queue: str, causes: Sequence[Received[Any]], is_async: bool) -> None:
         try:
             async with self._database.transaction(is_async) as db:
-                await _keep_unsent(db, queue, causes, None)
+                ids = {each.message_id for each in causes}
+                for message_id in ids if len(ids) == 1 else await _unsent(db, queue, ids):
+                    await _keep_unsent(db, queue, message_id, None)
         except Exception as error:
             raise _unusable(error) from error
 
@@ -116,32 +121,29 @@ async def _claim(db: Connection, queue: str, ids: list[str]) -> set[str]:
             if (await db.execute_async(insert, {"queue": queue, "id": each, "now": now})).changed
         }
     rows, _ = await db.execute_async(
-        f"{_INSERT} SELECT CAST(:queue AS TEXT), value, CAST(:now AS BIGINT) FROM {EACH_IN_POSTGRESQL}"
+        f"{_INSERT} SELECT CAST(:queue AS TEXT), value, CAST(:now AS BIGINT) FROM {db.dialect.each}"
         " ON CONFLICT DO NOTHING RETURNING message_id",
         {"queue": queue, "each": json.dumps(ids), "now": now},
     )
     return {message_id for (message_id,) in rows}
 
 
-async def _unsent(db: Connection, queue: str, ids: Iterable[str]) -> list[Envelope]:
+async def _unsent(db: Connection, queue: str, ids: Iterable[str]) -> dict[str, str]:
+    """The lines of the replies that are still owed, by the id of their cause."""
+    # Each id is looked up by itself. Given a list, PostgreSQL may read all the rows of a new queue instead.
     rows, _ = await db.execute_async(
-        f"SELECT unsent FROM inbox WHERE {_among(db)} AND unsent IS NOT NULL",
-        {"queue": queue, "each": json.dumps(list(ids))},
+        f"SELECT value, (SELECT unsent FROM inbox WHERE queue = :queue AND message_id = value)"
+        f" FROM {db.dialect.each}",
+        {"queue": queue, "each": json.dumps(sorted(ids))},
     )
-    return [read_envelope(json.loads(line)) for (lines,) in rows for line in lines.splitlines()]
+    return {message_id: lines for message_id, lines in rows if lines}
 
 
-async def _keep_unsent(
-    db: Connection, queue: str, causes: Sequence[Received[Any]], lines: str | None
-) -> None:
+async def _keep_unsent(db: Connection, queue: str, message_id: str, lines: str | None) -> None:
     await db.execute_async(
-        f"UPDATE inbox SET unsent = :lines WHERE {_among(db)}{'' if lines else ' AND unsent IS NOT NULL'}",
-        {"queue": queue, "each": json.dumps([each.message_id for each in causes]), "lines": lines},
+        "UPDATE inbox SET unsent = :lines WHERE queue = :queue AND message_id = :id",
+        {"queue": queue, "id": message_id, "lines": lines},
     )
-
-
-def _among(db: Connection) -> str:
-    return f"queue = :queue AND {db.dialect.among.format('message_id', 'TEXT')}"
 
 
 def _unusable(error: Exception) -> StorageError:

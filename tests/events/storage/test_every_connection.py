@@ -11,6 +11,7 @@ from strata_events import Inbox, Outbox, Received, StorageError, Worker, deliver
 from strata_events.testing import StubBroker
 from tests.support.connections import AsyncPsycopg, Django, Psycopg, awaited
 from tests.support.shop import DSN, Invoice, Notes, Order, orders
+from tests.support.waiting import eventually
 
 DAY = 24 * 3600
 
@@ -259,3 +260,21 @@ def test_a_django_handler_that_asks_for_a_rollback_is_not_taken_for_done(tmp_pat
     with closing(Django(f"sqlite:///{tmp_path}/shop")) as kind:
         _, errors = handle(worker_for(kind, bill), *orders(1))
     assert (len(errors), kind.effects()) == (1, [])
+
+
+@pytest.mark.parametrize("in_batches", [False, True])
+def test_replies_and_repeats_read_only_their_own_rows_of_an_inbox_with_no_statistics(postgresql, in_batches):
+    kind, sent = Psycopg(postgresql.new_database()), orders(*range(200))
+
+    async def bill(given, db):
+        return Invoice(number=0)
+
+    for _ in range(2):
+        handle(worker_for(kind, bill, in_batches=in_batches, prefetch=8), *sent)
+
+    def counted(column):
+        return kind.sql(f"SELECT {column} FROM pg_stat_user_tables WHERE relname = 'inbox'")[0]
+
+    others = "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+    eventually(lambda: not kind.sql(others) and counted("n_tup_ins") == len(sent))
+    assert counted("seq_tup_read + idx_tup_fetch") < 10 * len(sent)
