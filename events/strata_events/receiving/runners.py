@@ -92,8 +92,8 @@ class LoopRunner:
         return len(self._tasks)
 
     async def blocking(self, function: Callable[..., _T], *arguments: object) -> _T:
-        """Talk to the broker, one call at a time. A call that has begun is finished, even if cancelled."""
-        return await asyncio.wrap_future(self._talker.submit(function, *arguments))
+        """Talk to the broker, one call at a time. Each is made even if its caller is cancelled."""
+        return await asyncio.shield(asyncio.wrap_future(self._talker.submit(function, *arguments)))
 
     async def call(self, handler: Handler, work: Awaitable[_T]) -> _T:
         """Run a handler's work on the loop if the handler is async, and else in a thread."""

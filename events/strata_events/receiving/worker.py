@@ -217,9 +217,9 @@ class Worker:
                     await self._wait(runner, error, backoff(failures, longest=LONGEST_WAIT))
         finally:
             self._is_running = self._is_stopping = False
+            runner.close()
             if self._inbox:
                 await self._inbox.close()
-            runner.close()
 
     def _consumer(self, topology: Topology, runner: Runner, until_empty: bool) -> Consumer:
         sender = Sender(self.dsn, self.signer)

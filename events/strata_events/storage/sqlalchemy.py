@@ -98,7 +98,10 @@ class _AsyncConnection(_Base):
 
 
 class _Transaction(_Base):
-    """The inbox's own statements. They need none of SQLAlchemy's types, so they go straight to the driver."""
+    """The inbox's own statements need none of SQLAlchemy's types, so they go straight to a plain driver.
+
+    An async one is left to SQLAlchemy, which discards a connection whose statement was cancelled.
+    """
 
     def execute(self, statement: str, parameters: Parameters) -> Result:
         spelt, order = _spelt(statement, self._source.dialect.paramstyle)
@@ -111,11 +114,6 @@ class _Transaction(_Base):
             with suppress(sa.exc.DBAPIError):
                 self._source.exec_driver_sql("SELECT 1")
             raise
-
-
-class _AsyncTransaction(_Base):
-    async def execute_async(self, statement: str, parameters: Parameters) -> Result:
-        return await self._source.run_sync(lambda db: _Transaction(db).execute(statement, parameters))  # type: ignore[no-any-return]
 
 
 class _Database(Database):
@@ -143,10 +141,10 @@ class _Database(Database):
                     if self._sessions:
                         async with self._sessions(bind=connection, **joined) as session:
                             _keep_on(connection.sync_connection, session.sync_session)
-                            yield _AsyncTransaction(connection, session)
+                            yield _AsyncConnection(connection, session)
                             await session.commit()
                     else:
-                        yield _AsyncTransaction(connection)
+                        yield _AsyncConnection(connection)
                     await connection.run_sync(_commit, begun)
         else:
             with self._engine.connect() as connection, _reporting_loss(connection):

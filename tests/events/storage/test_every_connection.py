@@ -1,15 +1,16 @@
 """One suite for the outbox and the inbox, on every kind of connection."""
 
+import asyncio
 import sqlite3
 import time
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 
 import psycopg
 import pytest
 
 from strata_events import Inbox, Outbox, Received, StorageError, Worker, deliver
 from strata_events.testing import StubBroker
-from tests.support.connections import AsyncPsycopg, Django, Psycopg, awaited
+from tests.support.connections import AsyncEngine, AsyncPsycopg, AsyncSessions, Django, Psycopg, awaited
 from tests.support.shop import DSN, Invoice, Notes, Order, orders
 from tests.support.waiting import eventually
 
@@ -265,6 +266,7 @@ def test_a_django_handler_that_asks_for_a_rollback_is_not_taken_for_done(tmp_pat
 @pytest.mark.parametrize("in_batches", [False, True])
 def test_replies_and_repeats_read_only_their_own_rows_of_an_inbox_with_no_statistics(postgresql, in_batches):
     kind, sent = Psycopg(postgresql.new_database()), orders(*range(200))
+    kind.sql("ALTER TABLE inbox SET (autovacuum_enabled = false)")
 
     async def bill(given, db):
         return Invoice(number=0)
@@ -278,3 +280,33 @@ def test_replies_and_repeats_read_only_their_own_rows_of_an_inbox_with_no_statis
     others = "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
     eventually(lambda: not kind.sql(others) and counted("n_tup_ins") == len(sent))
     assert counted("seq_tup_read + idx_tup_fetch") < 10 * len(sent)
+
+
+@pytest.mark.parametrize("make", [AsyncPsycopg, AsyncEngine, AsyncSessions])
+def test_a_time_limit_that_falls_as_a_transaction_begins_loses_no_later_message(postgresql, make):
+    """asyncpg would take each later transaction on that connection for a savepoint, and commit nothing."""
+    kind, freezes, thawing = make(postgresql.new_database()), [2], ExitStack()
+    worker = Worker(DSN, "orders", inbox=Inbox(kind.source), retry_delays=[1] * 20)
+
+    @worker.handler(timeout=0.5)
+    async def bill(order: Order, db):
+        await insert(kind, db, order.number)
+
+    @worker.around
+    def freeze(messages: list[Received[Order]]):
+        if messages[0].message.number in freezes:
+            freezes.clear(), thawing.enter_context(postgresql.frozen())
+            asyncio.get_running_loop().call_later(0.7, thawing.close)
+        yield
+
+    with thawing:
+        assert handle(worker, *orders(1, 2, 3, 4)) == ([], [])
+    assert (kind.effects(), freezes) == ([1, 2, 3, 4], [])
+
+
+def test_a_batchs_replies_are_not_sent_again_for_a_repeat(kind):
+    async def bill(batch, db):
+        return Invoice(number=len(batch))
+
+    worker, sent = worker_for(kind, bill, in_batches=True), orders(1, 2, 3)
+    assert [handle(worker, *sent), handle(worker, *sent)] == [([3], []), ([], [])]

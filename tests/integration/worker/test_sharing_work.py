@@ -7,6 +7,7 @@ import signal
 import threading
 
 import amqp
+import anyio
 import psycopg
 import pytest
 
@@ -181,3 +182,21 @@ def test_a_worker_that_is_cancelled_while_it_connects_leaves_no_connection(make)
     asyncio.run(application())
     threading.Event().wait(0.2)  # A connection that was left behind would have been made by now.
     assert [thread for thread in threading.enumerate() if "heartbeat" in thread.name] == []
+
+
+def test_a_worker_that_is_cancelled_at_every_await_still_leaves_its_queue(route, make, notes):
+    """A task group of anyio, as in Starlette, cancels in that way."""
+
+    def handle(order: Order): ...
+
+    def consumers():
+        return route.call("queue_declare", f"{route.exchange}.orders", passive=True).consumer_count
+
+    async def application():
+        async with anyio.create_task_group() as group:
+            group.start_soon(make(handle).serve)
+            await asyncio.to_thread(eventually, lambda: notes.connections and consumers())
+            group.cancel_scope.cancel()
+
+    asyncio.run(application())
+    eventually(lambda: not consumers())
