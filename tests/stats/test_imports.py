@@ -3,8 +3,6 @@
 import json
 import random
 import re
-import sqlite3
-from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -77,13 +75,13 @@ def test_an_edited_file_is_stopped_and_then_replaces_the_first(stats, imported, 
 
 
 @pytest.fixture
-def imported_earlier(imported, home):
+def imported_earlier(database, imported):
     """Like `imported`, but the store then lists no import, as after an upgrade from 3.0.0."""
 
     def imported_earlier(some):
         imported(some)
-        with closing(sqlite3.connect(home / "statistics.sqlite3")) as db, db:
-            db.execute("UPDATE sessions SET import_id = NULL")
+        with database.writing() as connection:
+            connection.exec_driver_sql("UPDATE sessions SET import_id = NULL")
 
     return imported_earlier
 
@@ -93,7 +91,7 @@ def imported_earlier(imported, home):
     [("a field is added", False), ("ids are added", True), ("some lines change twice", True)],
 )
 def test_an_edited_file_that_an_earlier_release_imported_is_stopped_too(
-    stats, imported, imported_earlier, edit, dated
+    stats, imported_earlier, imported, edit, dated
 ):
     imported_earlier(first := events(100, dated=dated))
     edited = list(map(EDITS[edit], first))
@@ -106,11 +104,31 @@ def test_an_edited_file_that_an_earlier_release_imported_is_stopped_too(
 
 @pytest.mark.parametrize("dated", [True, False])
 def test_a_file_that_has_grown_since_an_earlier_release_raises_no_question(
-    stats, imported, imported_earlier, dated
+    stats, imported_earlier, imported, dated
 ):
     imported_earlier(first := events(100, dated=dated))
     imported(first + events(20, first=100, dated=dated))
     assert sessions(stats) == {"neighbour": 30, "orchard": 120}
+
+
+@pytest.mark.parametrize("dated", [True, False])
+def test_replacing_an_import_does_not_double_the_lines_that_an_earlier_release_took(
+    stats, imported_earlier, imported, dated
+):
+    imported_earlier((whole := events(300, dated=dated))[:20])
+    grown = import_id(imported(whole))
+    edited = [each | {"appVersion": "1.0"} for each in reversed(whole)]
+    _, add = commands_in(imported(edited, "--replace", grown, status=1).stderr)
+    assert sessions(stats) == {"neighbour": 30, "orchard": 300}
+    assert add[1:3] == [f"--replace={grown}", "--add"]
+
+
+def test_one_chance_likeness_to_an_earlier_release_s_sessions_raises_no_question(
+    stats, imported_earlier, imported
+):
+    imported_earlier(first := events(3))
+    imported([first[0] | {"seed": 0}, *events(2, first=3)])
+    assert sessions(stats) == {"neighbour": 30, "orchard": 6}
 
 
 def test_the_other_answer_keeps_both_files(stats, imported):

@@ -3,7 +3,7 @@
 import gc
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import click
 
@@ -14,7 +14,7 @@ from strata_stats.cli.files import JsonFile
 from strata_stats.cli.housekeeping import overwrite_old_copies
 from strata_stats.errors import StatsError
 from strata_stats.ingest.commit import Status
-from strata_stats.maintenance import edits, importing, undoing, unlisted
+from strata_stats.maintenance import edits, importing, undoing
 from strata_stats.maintenance.importing import Import
 from strata_stats.maintenance.records import Erasure
 from strata_stats.store.engine.database import Database
@@ -48,8 +48,6 @@ def import_(service: Service, file: str, replaced: tuple[str, ...], add: bool) -
     if service.signer:
         importing.check_signatures(values, service.signer)
     database = service.open_store_for_events()
-    if not (add or replaced):
-        _refuse_a_copy_of_unlisted_sessions(database, service, values)
     outdated = _choose_what_to_replace(
         database, service, values, [each.strip().lower() for each in replaced], add
     )
@@ -69,27 +67,18 @@ def import_(service: Service, file: str, replaced: tuple[str, ...], add: bool) -
     sys.exit(1 if problems or gaps else 0)
 
 
-def _refuse_a_copy_of_unlisted_sessions(database: Database, service: Service, file: JsonFile) -> None:
-    if original := unlisted.original_of(database, importing.events_in(file, service.signer)):
-        raise StatsError(
-            "Nothing was imported, because the file looks like an edited copy of sessions that an earlier "
-            "release imported, or that came by the queue.\n\n"
-            "If it is, remove what arrived with them, and import it again. This shows what would go:\n"
-            f"{command_line('remove-flood', f'--around={original}', '--everyone', '--dry-run')}\n"
-            f"If it holds other sessions, keep both:\n{command_line('import', '--add', '--', file.name)}"
-        )
-
-
 def _choose_what_to_replace(
     database: Database, service: Service, file: JsonFile, replaced: Sequence[str], add: bool
 ) -> undoing.Contents | None:
     """The earlier imports to take out. Raises `StatsError` if the file may be an edit and no option says."""
     named = {import_id: undoing.contents_of(database, import_id).parts for import_id in replaced}
-    earlier = undoing.every_part(database)
-    if not replaced and (add or not earlier):
+    if add and not replaced:
         return None
-    suspects = edits.edited_imports(database, importing.events_in(file, service.signer))
+    suspects, unlisted_id = edits.originals_of(database, importing.events_in(file, service.signer))
+    if not add and unlisted_id:
+        raise StatsError(_question_about_unlisted(file, unlisted_id, replaced))
     if not add and {part.import_id for part in suspects} - named.keys():
+        earlier = undoing.every_part(database)
         raise StatsError(_question(file, {part: earlier[part] for part in suspects}, replaced))
     chosen = [part for part in suspects if part.import_id in named]
     if unsuspected := named.keys() - {part.import_id for part in chosen}:
@@ -107,15 +96,28 @@ def _choose_what_to_replace(
 
 def _question(file: JsonFile, suspects: dict[Part, Summary], replaced: Sequence[str]) -> str:
     import_ids = dict.fromkeys([*replaced, *(part.import_id for part in suspects)])
-    replacing = command_line("import", *(f"--replace={each}" for each in import_ids), "--", file.name)
-    adding = command_line("import", *(f"--replace={each}" for each in replaced), "--add", "--", file.name)
     again = ", with the same input" if file.name == "-" else ""
     return (
         "Nothing was imported, because the file looks like an edited copy of what is already stored:\n\n"
         f"{_table(suspects)}\n\n"
-        f"If it is, take those sessions out and import it in their place{again}:\n{replacing}\n"
-        f"If it holds other sessions, keep both:\n{adding}"
+        f"If it is, take those sessions out and import it in their place{again}:\n"
+        f"{_command(file, import_ids)}\n"
+        f"If it holds other sessions, keep both:\n{_command(file, replaced, '--add')}"
     )
+
+
+def _question_about_unlisted(file: JsonFile, message_id: str, replaced: Sequence[str]) -> str:
+    return (
+        "Nothing was imported, because the file looks like an edited copy of sessions that an earlier "
+        "release imported, or that came by the queue.\n\n"
+        "If it is, remove what arrived with them, and import it again. This shows what would go:\n"
+        f"{command_line('remove-flood', f'--around={message_id}', '--everyone', '--dry-run')}\n"
+        f"If it holds other sessions, keep both:\n{_command(file, replaced, '--add')}"
+    )
+
+
+def _command(file: JsonFile, replaced: Iterable[str], *options: str) -> str:
+    return command_line("import", *(f"--replace={each}" for each in replaced), *options, "--", file.name)
 
 
 def _run(job: Import, values: JsonFile) -> Problems:

@@ -3,23 +3,28 @@
 An event with no id is known by its fields, so after an edit it would count as a second game. A file is taken
 for an edited copy if it lacks sessions of an earlier import, and has new events that look like them. That can
 only be a guess, so it leads to a question for the operator, and never to a change.
+
+A session is unlisted if it came by the queue, or in a file before the store kept track of imports. Nothing
+says which of those belong together, so they are found one by one, and cannot be replaced as a whole.
 """
 
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import compress, islice
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from strata_events.contract import SessionCompleted
+from strata_stats import times
 from strata_stats.ingest.commit import differences
 from strata_stats.ingest.facts import believed_ms
 from strata_stats.store.engine.database import Connection, Database
 from strata_stats.store.rows import Facts
 from strata_stats.store.sessions import imports
-from strata_stats.store.sessions.imports import Part, Stored
+from strata_stats.store.sessions.imports import Part, Stored, Summary
 from strata_stats.store.sessions.pruned import hash_key
 from strata_stats.store.summaries.blocks import Array
 
@@ -36,6 +41,7 @@ _CLOSE = [_ALL - {name} for name in _FIELDS if name != "duration_ms"]
 # Two games seldom last the same number of milliseconds. Without the duration, they can be alike by chance.
 _LOOSE = [_ALL - {"duration_ms"}]
 _SAME_MOMENT = frozenset({"game_id", "played_ms"})
+_SAME_SPAN = _SAME_MOMENT | {"duration_ms"}
 
 
 class Event(NamedTuple):
@@ -48,29 +54,58 @@ class Event(NamedTuple):
     received_ms: int
 
 
-def edited_imports(database: Database, events: Iterable[Event]) -> list[Part]:
-    """The parts of earlier imports that a file with these events seems to be an edited copy of."""
+class Originals(NamedTuple):
+    """The stored sessions that a file seems to be an edited copy of."""
+
+    parts: list[Part]
+    unlisted_id: str | None
+    """The message id of one of them that belongs to no import, if there are such."""
+
+
+def originals_of(database: Database, events: Iterable[Event]) -> Originals:
     file, events = _Comparison(), iter(events)
+    with database.reading() as connection:
+        parts, games = imports.parts(connection), imports.games(connection)
     while batch := list(islice(events, _BATCH)):
         with database.reading() as connection:
             file.add(connection, batch)
-        if not (file.new or file.held or file.contradicted):
-            return []  # Events that have their own message ids cannot be counted twice.
-    close, loose = [], []
+        # Events that have their own message ids cannot be counted twice, and nor can a new game's.
+        if not (file.held or file.contradicted or (file.new and (parts or games & file.new.games))):
+            return Originals([], None)
     with database.reading() as connection:
-        for part, summary in imports.parts(connection).items():
-            held = file.held[part]
-            if part in file.contradicted:
+        return Originals(_edited_parts(connection, file, parts), _unlisted_original(connection, file))
+
+
+def _edited_parts(connection: Connection, file: "_Comparison", parts: dict[Part, Summary]) -> list[Part]:
+    close, loose = [], []
+    for part, summary in parts.items():
+        held = file.held[part]
+        if part in file.contradicted:
+            close.append(part)
+        elif file.new and (lacking := summary.sessions - len(held)):
+            sample = file.sample_of_lacking(connection, part)
+            # The file may also have lost lines, and then fewer of the sample can have a counterpart.
+            half = max(1, len(sample) * min(1, len(file.new) / lacking) / 2)
+            if file.new.most_alike(sample, _CLOSE) >= half or (held and _may_be_edited(sample, file.new)):
                 close.append(part)
-            elif file.new and (lacking := summary.sessions - len(held)):
-                sample = file.sample_of_lacking(connection, part)
-                # The file may also have lost lines, and then fewer of the sample can have a counterpart.
-                half = max(1, len(sample) * min(1, len(file.new) / lacking) / 2)
-                if file.new.most_alike(sample, _CLOSE) >= half or (held and _may_be_edited(sample, file.new)):
-                    close.append(part)
-                elif file.new.most_alike(sample, _LOOSE) >= half:
-                    loose.append(part)
+            elif file.new.most_alike(sample, _LOOSE) >= half:
+                loose.append(part)
     return close or loose
+
+
+def _unlisted_original(connection: Connection, file: "_Comparison") -> str | None:
+    """The message id of an unlisted session with a counterpart in the file, if enough of them have one.
+
+    Either side may hold much that the other lacks, so half of the smaller side is enough.
+    """
+    new = file.new
+    count, candidates = imports.unlisted(connection, new.games, new.days, new.durations)
+    lacking = {key: facts for key, facts in candidates if hash_key(key) not in file.held[None]}
+    found: list[str] = []
+    for is_undated, likeness in (False, _SAME_SPAN), (True, _ALL - {"played_ms"}):
+        some = {key: facts for key, facts in lacking.items() if facts.is_undated == is_undated}
+        found += compress(some, new.are_alike(list(some.values()), likeness))
+    return found[0] if found and 2 * len(found) >= min(count, len(new)) else None
 
 
 class _NewEvents:
@@ -78,6 +113,8 @@ class _NewEvents:
 
     def __init__(self) -> None:
         self.games: set[str] = set()
+        self.days: set[int] = set()
+        self.durations: set[int] = set()
         self._hashes = array("Q")
         self._keys: dict[_Likeness, Array] = {}
 
@@ -88,24 +125,30 @@ class _NewEvents:
         played_ms = believed_ms(event.fields.completed_at, event.received_ms)
         self._hashes.extend(_hashes_of(vars(event.fields) | {"played_ms": played_ms}))
         self.games.add(event.fields.game_id)
+        self.days.add(played_ms // times.MS_PER_DAY)
+        self.durations.add(event.fields.duration_ms)
 
     def most_alike(self, sessions: Sequence[Facts], likenesses: Iterable[_Likeness]) -> int:
         """How many of the sessions are like some new event, by the likeness that fits the most."""
         dated = [facts for facts in sessions if not facts.is_undated]
         undated = [facts for facts in sessions if facts.is_undated]
         return max(
-            self._count_alike(dated, likeness) + self._count_alike(undated, likeness - {"played_ms"})
+            int(
+                self.are_alike(dated, likeness).sum()
+                + self.are_alike(undated, likeness - {"played_ms"}).sum()
+            )
             for likeness in likenesses
         )
 
-    def _count_alike(self, sessions: Sequence[Facts], likeness: _Likeness) -> int:
+    def are_alike(self, sessions: Sequence[Facts], likeness: _Likeness) -> NDArray[np.bool_]:
+        """For each of the sessions, whether some new event agrees with it in the fields of the likeness."""
         if not sessions:
-            return 0
+            return np.zeros(0, np.bool_)
         if likeness not in self._keys:
             self._keys[likeness] = np.sort(_keys_of(self._hashes, likeness))
         hashes = array("Q", (each for facts in sessions for each in _hashes_of(facts._asdict())))
         keys, wanted = self._keys[likeness], _keys_of(hashes, likeness)
-        return int(np.count_nonzero(keys.take(keys.searchsorted(wanted), mode="clip") == wanted))
+        return np.equal(keys.take(keys.searchsorted(wanted), mode="clip"), wanted)
 
 
 class _Comparison:

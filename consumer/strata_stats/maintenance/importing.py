@@ -10,7 +10,7 @@ from datetime import datetime
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
-from strata_events import DecodingError, Envelope, Signer
+from strata_events import DecodingError, Envelope, Signer, decode
 from strata_events.contract import SessionCompleted
 from strata_events.json_values import JsonValue
 from strata_events.lines import read_envelope
@@ -18,10 +18,17 @@ from strata_events.signing import SECRET_VARIABLE
 from strata_stats import times
 from strata_stats.errors import StatsError
 from strata_stats.ingest.commit import Status, commit
-from strata_stats.ingest.examine import Accepted, Arrival
+from strata_stats.ingest.examine import Arrival
 from strata_stats.maintenance.completeness import Completeness
 from strata_stats.maintenance.edits import Event
-from strata_stats.maintenance.lines import LineReader, envelope_fields, is_exported, is_record, type_of
+from strata_stats.maintenance.lines import (
+    LineReader,
+    envelope_fields,
+    envelope_in,
+    is_exported,
+    is_record,
+    type_of,
+)
 from strata_stats.maintenance.records import KINDS, Pruned, Record
 from strata_stats.store.dead_letters import UNREADABLE_LINE, DeadLetter
 from strata_stats.store.engine.database import Database
@@ -131,19 +138,15 @@ class Import:
 
 def events_in(values: Iterable[JsonValue], signer: Signer | None) -> Iterator[Event]:
     """The valid events that an import would store as its own, which leaves out those of an export."""
-    reader, now = LineReader(signer), times.now()
+    reader, now = LineReader(signer), times.to_ms(times.now())
     for value in values:
-        line, found = envelope_fields(value), None
-        if is_exported(line) or line.get("state") == "withheld":
+        line = envelope_fields(value)
+        if is_exported(line) or is_record(line) or "deadLetter" in line or line.get("state") == "withheld":
             continue
         with suppress(DecodingError):
-            found = reader.read(value, line, now)
-        if isinstance(found, Accepted):
-            has_own_id = bool(line and read_envelope(line).message_id)
-            received = found.received
-            yield Event(
-                received.message, str(received.message_id), has_own_id, times.to_ms(found.received_at)
-            )
+            envelope = envelope_in(value, line)
+            received = decode(reader.with_missing_headers(envelope), SessionCompleted, signer=signer)
+            yield Event(received.message, str(received.message_id), bool(envelope.message_id), now)
 
 
 def check_signatures(values: Iterable[JsonValue], signer: Signer) -> None:

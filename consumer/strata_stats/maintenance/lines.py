@@ -99,6 +99,15 @@ def envelope_fields(value: JsonValue) -> dict[str, Any]:
     return value.parsed if is_envelope(value.parsed) else {}
 
 
+def envelope_in(value: JsonValue, line: dict[str, Any]) -> Envelope:
+    """`line` holds the value's `envelope_fields`. Raises `DecodingError` if the value is no message."""
+    if value.problem:
+        raise DecodingError("not-json", f"Not JSON ({value.problem})")
+    if not isinstance(value.parsed, dict):
+        raise DecodingError("not-envelope", "This is not an event, which is a JSON object")
+    return read_envelope(line) if line else Envelope(value.text.encode(errors="surrogateescape"), {})
+
+
 def type_of(line: dict[str, Any]) -> object:
     """The type in a line's headers. A dead letter has none, whatever its sender claimed."""
     headers = line.get("headers")
@@ -125,11 +134,7 @@ class LineReader:
 
     def read(self, value: JsonValue, line: dict[str, Any], now: datetime) -> Content:
         """`line` holds the value's `envelope_fields`. Raises `DecodingError` if it is no message."""
-        if value.problem:
-            raise DecodingError("not-json", f"Not JSON ({value.problem})")
-        if not isinstance(value.parsed, dict):
-            raise DecodingError("not-envelope", "This is not an event, which is a JSON object")
-        envelope = read_envelope(line) if line else Envelope(value.text.encode(errors="surrogateescape"), {})
+        envelope = envelope_in(value, line)
         received_at = _received_at(line, now) if "receivedAt" in line else now
         try:
             import_id = _Notes.model_validate(line).import_id if is_exported(line) else self._import_id
@@ -142,14 +147,15 @@ class LineReader:
         except ValidationError as error:
             field = ".".join(map(str, error.errors()[0]["loc"])) or "The body"
             raise DecodingError("not-envelope", f"{field} is not as `export` wrote it") from None
-        if not ("type" in envelope.headers and envelope.message_id):
-            envelope = self._with_missing_headers(envelope)
-        arrival = examine(envelope, received_at, self._signer, "file", import_id)
+        arrival = examine(self.with_missing_headers(envelope), received_at, self._signer, "file", import_id)
         if "receivedAt" in line and isinstance(arrival := _as_once_accepted(arrival), Accepted):
             return arrival._replace(is_live=not line.get("undated"))
         return arrival
 
-    def _with_missing_headers(self, envelope: Envelope) -> Envelope:
+    def with_missing_headers(self, envelope: Envelope) -> Envelope:
+        """Give an event the type and the message id that its line leaves out."""
+        if "type" in envelope.headers and envelope.message_id:
+            return envelope
         headers = dict(envelope.headers)
         if envelope.body.lstrip().startswith(b"{"):  # Any other body is better explained with no type.
             headers.setdefault("type", SessionCompleted.type_name)

@@ -87,18 +87,29 @@ def sessions_in(connection: Connection, part: Part, *, with_ids: bool) -> Iterat
                 yield hash_key(key) if table is whole_sessions else key, Facts._make(facts)
 
 
+def games(connection: Connection) -> set[str]:
+    """Every game that has a session, whether or not it was imported."""
+    return set(connection.scalars(select(summaries.c.game_id).distinct()))
+
+
 def unlisted(
-    connection: Connection, days: Collection[int], durations: Collection[int]
-) -> list[tuple[str, Facts]]:
-    """The unpruned sessions of no import that have one of the durations, and one of the days or no time."""
+    connection: Connection, game_ids: Collection[str], days: Collection[int], durations: Collection[int]
+) -> tuple[int, list[tuple[str, Facts]]]:
+    """Look among the games' unpruned sessions of no import, on those days and on any with undated sessions.
+
+    Returns how many there are, and the message id and facts of each that has one of the durations.
+    """
     column = whole_sessions.c
     with_undated = connection.scalars(select(summaries.c.day).where(text("is_undated")))
-    query = select(*column[("message_id", *Facts._fields)]).where(
+    in_scope = (
         among(connection, column.day, {*days, *with_undated}),
-        among(connection, column.duration_ms, durations),
+        among(connection, column.game_id, game_ids),
         column.import_id.is_(None),
     )
-    return [(message_id, Facts._make(facts)) for message_id, *facts in connection.execute(query)]
+    count = connection.execute(select(func.count()).select_from(whole_sessions).where(*in_scope)).scalar_one()
+    query = select(*column[("message_id", *Facts._fields)])
+    rows = connection.execute(query.where(*in_scope, among(connection, column.duration_ms, durations)))
+    return count, [(message_id, Facts._make(facts)) for message_id, *facts in rows]
 
 
 def remove(connection: Exclusive, part: Part) -> set[int]:
