@@ -80,3 +80,10 @@ def test_an_events_id_is_the_same_in_every_spelling_and_every_release(stats):
         stats("import", "--add", "-", stdin=json.dumps(each))
     exported = stats("export").stdout.splitlines()[1:-1]
     assert [json.loads(line)["headers"]["message_id"][:8] for line in exported] == ["f42a2d5e", "6d813987"]
+
+
+def test_the_report_says_how_many_sessions_its_tables_leave_out(stats):
+    stats.store(envelope(playerId="p"))
+    assert "In no table" not in stats("report").stderr
+    stats.store(envelope(playerId="p", mode="custom"), envelope(playerId="p", mode="daily"))
+    assert "opened by a code: 2." in stats("report").stderr

@@ -64,6 +64,9 @@ def report(
 def _tell_what_is_missing(figures: Report) -> None:
     if (games := len({stage.game_id for stage in figures.stages + figures.campaign})) > 1:
         tell(f"The totals add up {games:,} games: use --game for those of one.")
+    left_out = figures.sessions - sum(stage.sessions for stage in figures.stages + figures.campaign)
+    if left_out and not figures.stages_cut_short:
+        tell(f"In no table, being dailies, endless games or boards opened by a code: {left_out:,}.")
     if figures.sessions and not figures.players:
         tell(
             "These sessions name no player. "
