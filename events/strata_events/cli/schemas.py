@@ -102,7 +102,8 @@ def compat(old: str, new: str) -> None:
     """Say whether a change to a message breaks its senders or receivers, and which to release first.
 
     OLD and NEW are each a JSON Schema file, FILE.py:Class or package.module:Class. The exit status is 0 if
-    nothing would break or be lost, 1 if something would, and 2 if one cannot be read.
+    nothing would break or be lost, 1 if something would, and 2 if one cannot be read. What your own
+    validators refuse is not seen.
     """
     from strata_events.schemas.compatibility import compare
     from strata_events.schemas.json_schema import json_schema

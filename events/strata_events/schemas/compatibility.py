@@ -167,6 +167,9 @@ class _Direction:
         for rule in (*rules, *_RULES_OF_ANY_TYPE):
             if rule in taken and not satisfies(sent, rule, taken[rule]):
                 yield Change(path, f"may break the receiver's {rule} of {json.dumps(taken[rule])}")
+        for rule, wanted in taken.get("x-limits", {}).items() if kind != "null" else ():
+            if not satisfies(sent.get("x-limits", {}), rule, wanted):
+                yield Change(path, f"may break the receiver's {rule} of {json.dumps(wanted)}")
         if kind == "array":
             ours, theirs = sent.get("prefixItems", []), taken.get("prefixItems", [])
             for index in range(min(max(len(ours), len(theirs)), sent.get("maxItems", math.inf))):

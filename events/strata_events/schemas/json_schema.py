@@ -10,6 +10,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
 from strata_events.message import Message, type_name_of
+from strata_events.schemas.constraints import with_constraints
 from strata_events.serializer.rules import plain_decimal, plain_duration
 
 _FIRST_KEYWORDS = ("$schema", "$id", "title", "description", "examples")
@@ -36,6 +37,9 @@ def type_name_in(schema: dict[str, Any]) -> str | None:
 
 class _Readable(GenerateJsonSchema):
     """Describes what a receiver accepts, in the short forms that a person would write."""
+
+    def generate_inner(self, schema: Any) -> JsonSchemaValue:
+        return with_constraints(super().generate_inner(schema), schema)
 
     def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
         described = _as_received(super().model_schema(schema))

@@ -7,7 +7,7 @@ from typing import Any
 from strata_events.schemas.choices import Schema
 
 _LEAST_SIZES = "minLength", "minItems", "minProperties"
-_MOST_SIZES = "maxLength", "maxItems", "maxProperties"
+_MOST_SIZES = "maxLength", "maxItems", "maxProperties", "maxDigits", "maxPlaces", "maxWholeDigits"
 _MOST_LISTED = 1000
 
 _Bound = tuple[float, bool]
