@@ -105,6 +105,7 @@ class Inbox:
             raise faults.unusable(error) from error
 
     async def close(self) -> None:
+        self.ping.close()
         await self._database.close()
 
     async def _raise(self, judged: Exception, cause: Exception) -> NoReturn:

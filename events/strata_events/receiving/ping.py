@@ -10,8 +10,8 @@ from strata_events.errors import StorageError
 from strata_events.storage import faults
 
 _ANSWER_SECONDS = 3.0
-_FRESH_SECONDS = 5.0
-"""How long an answer serves the health checks."""
+_SECONDS_BETWEEN = 5.0
+"""The pause between the attempts that serve the health checks."""
 _FIRST_WAIT = 0.5
 """The first health check has no earlier answer to go by, so it waits this many seconds for one."""
 _HUNG_SECONDS = 60.0
@@ -23,6 +23,8 @@ class Ping:
         self._connect = connect
         self._attempt: concurrent.futures.Future[Exception | None] | None = None
         self._began, self._was_answered = float("-inf"), False
+        self._lock, self._stop_watching = threading.Lock(), threading.Event()
+        self._stop_watching.set()
 
     async def check(self) -> None:
         """Raise `StorageError` unless the database answers within three seconds."""
@@ -37,14 +39,31 @@ class Ping:
             raise faults.unusable(error) from error
 
     def is_answered(self) -> bool:
-        """Whether the database answered the latest attempt. Another is begun if that one is stale."""
-        if (attempt := self._attempt) is None:
-            concurrent.futures.wait([attempt := self._begin()], _FIRST_WAIT)
-        if attempt.done() or self._age() > _ANSWER_SECONDS:
-            self._was_answered = attempt.done() and attempt.result() is None
-            if self._age() > (_FRESH_SECONDS if attempt.done() else _HUNG_SECONDS):
-                self._begin()
+        """Whether the database answered the latest attempt.
+
+        From the first call until `close`, attempts go on in the background. So the answer is recent, however
+        seldom it is asked for.
+        """
+        with self._lock:
+            if self._stop_watching.is_set():
+                self._stop_watching, has_answer = threading.Event(), threading.Event()
+                self._was_answered = False
+                _in_a_thread(self._watch, self._stop_watching, has_answer)
+                has_answer.wait(_FIRST_WAIT)
         return self._was_answered
+
+    def close(self) -> None:
+        self._stop_watching.set()
+
+    def _watch(self, stop: threading.Event, has_answer: threading.Event) -> None:
+        while not stop.is_set():
+            attempt = self._begin()
+            for seconds in _ANSWER_SECONDS, _HUNG_SECONDS:
+                concurrent.futures.wait([attempt], seconds)
+                if not stop.is_set():
+                    self._was_answered = attempt.done() and attempt.result() is None
+                has_answer.set()
+            stop.wait(_SECONDS_BETWEEN)
 
     def _age(self) -> float:
         return time.monotonic() - self._began
@@ -53,7 +72,7 @@ class Ping:
         attempt = concurrent.futures.Future[Exception | None]()
         attempt.set_running_or_notify_cancel()
         self._attempt, self._began = attempt, time.monotonic()
-        threading.Thread(target=self._run, args=[attempt], name="strata-events ping", daemon=True).start()
+        _in_a_thread(self._run, attempt)
         return attempt
 
     def _run(self, attempt: concurrent.futures.Future[Exception | None]) -> None:
@@ -63,3 +82,7 @@ class Ping:
             attempt.set_result(error)
         else:
             attempt.set_result(None)
+
+
+def _in_a_thread(function: Callable[..., None], *arguments: object) -> None:
+    threading.Thread(target=function, args=arguments, name="strata-events ping", daemon=True).start()

@@ -227,6 +227,7 @@ class Worker(Router):
         takes_batches = any(each.takes_batch for each in handlers.all)
         prefetch = Prefetch(self._prefetch, self._concurrency, takes_batches=takes_batches)
         rate = None if brokers.stub else self._rate  # A test should not have to wait.
+        self.tally.start(handlers.all)
         return Run(
             dsn=self.dsn,
             topology=topology,

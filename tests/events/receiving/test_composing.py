@@ -185,6 +185,7 @@ def test_an_application_serves_the_health_and_the_metrics_of_its_worker_and_its_
             metrics = asyncio.run(application())
     assert metrics["strata_worker_messages_total", "done", Order.type_name, "shop.orders"] == 2
     assert metrics["strata_worker_messages_total", "failed", Order.type_name, "shop.orders"] == 1
+    assert metrics["strata_worker_messages_total", "failed", "other", "shop.orders"] == 0
     assert metrics["strata_worker_call_seconds_count", Order.type_name, "shop.orders"] == 3
     assert metrics["strata_outbox_waiting_messages", "outbox"] == 1
     assert metrics["strata_outbox_oldest_seconds", "outbox"] > 0

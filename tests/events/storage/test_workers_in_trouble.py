@@ -112,7 +112,7 @@ def test_a_database_that_falls_silent_under_a_time_limit_fails_no_message(make, 
 
 @pytest.mark.parametrize("make", [Psycopg, AsyncSessions, Django])
 def test_an_idle_worker_is_ready_only_while_its_database_answers(make, url, postgresql, monkeypatch):
-    monkeypatch.setattr("strata_events.receiving.ping._FRESH_SECONDS", 0)
+    monkeypatch.setattr("strata_events.receiving.ping._SECONDS_BETWEEN", 0.05)
     with closing(make(url)) as kind:
         worker = worker_for(kind, None)
         with StubBroker(worker), running(worker):
