@@ -76,15 +76,14 @@ def test_a_step_that_was_deleted_under_a_live_sender_is_made_again(route, orders
 
 def test_a_step_that_is_deleted_while_a_message_is_on_its_way_is_not_skipped(route, orders):
     with Sender(route.dsn) as sender:
-        sender.publish(Order(number=0), delay=0.35)  # Declaring the queues takes a while.
-        eventually(lambda: route.drain(orders))
+        sender.publish(Order(number=0), delay=3300)
         # This is what a message looks like as it leaves the step before the deleted one.
-        route.call("queue_delete", f"{route.exchange}.delayed.400")
+        route.call("queue_delete", f"{route.exchange}.delayed.3276800")
         route.call("queue_bind", orders, f"{route.exchange}.delayed.due", arguments={"passed": "yes"})
         with route.broker.connect() as connection:
-            for marks in ({"strata-wait-400": "yes"}, {}):
+            for marks in ({"strata-wait-3276800": "yes"}, {}):
                 message = amqp.Message(str(len(marks)), application_headers={"passed": "yes", **marks})
-                connection.channel().basic_publish(message, f"{route.exchange}.delayed.400")
+                connection.channel().basic_publish(message, f"{route.exchange}.delayed.3276800")
     assert [each.body for each in route.drain(orders)] == ["0"]
 
 
