@@ -7,7 +7,7 @@ import pytest
 from strata_game.bootstrap import open_for_command
 from strata_rules.notation import name_cells
 from tests.support.manual import follow
-from tests.support.messages import envelope
+from tests.support.messages import SIX, envelope
 from tests.support.releases import Release
 
 WIN = ("play", "13000-001AX", "--moves", "c1 d1 c2")
@@ -100,6 +100,20 @@ def test_the_versions_exchange_events_and_the_new_consumer_takes_over(
     programs.run("strata-stats", *CONSUME)
     after = programs.report()
     assert (after["sessions"], after["verified"], after["deadLetters"]) == (4, 4, 1)
+
+
+def test_an_export_takes_an_operator_back_to_the_previous_release(programs, tmp_path):
+    events = [SIX | {"seed": seed, "playerId": f"p{seed}"} for seed in range(4)]
+    programs.run("strata-stats", "import", "-", stdin=json.dumps(events[:2]))
+    programs.run("strata-stats", "prune", "--older-than", 0)
+    programs.run("strata-stats", "import", "-", stdin=json.dumps([*events, {}]), status=1)
+    programs.run("strata-stats", "erase", "p3")
+    (export := tmp_path / "export.jsonl").write_text(programs.run("strata-stats", "export").stdout)
+
+    previous, store = Release("3.0.0", tmp_path), {"STRATA_DATABASE_URL": f"sqlite:///{tmp_path}/back"}
+    previous.python("-m", "strata_stats", "import", export, **store)
+    there = json.loads(previous.python("-m", "strata_stats", "report", "--json", **store))
+    assert (there["sessions"], there["players"], there["deadLetters"]) == (3, 3, 1)
 
 
 def test_the_commands_in_its_manual_still_work(release, route, tmp_path):
