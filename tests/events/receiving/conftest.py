@@ -1,9 +1,13 @@
 """The real worker, on the broker in memory."""
 
+from contextlib import ExitStack
+
 import pytest
 
 from strata_events import Worker
+from strata_events.receiving import consumer, suspects
 from strata_events.testing import StubBroker
+from tests.events.receiving.by_hand import Broker, ByHand
 from tests.support.shop import DSN, Invoice, Notes, orders
 
 
@@ -32,3 +36,26 @@ class Shop:
 @pytest.fixture
 def shop():
     return Shop()
+
+
+@pytest.fixture
+def broker(monkeypatch):
+    """The broker for `by_hand`."""
+    with Broker() as broker:
+        monkeypatch.setattr("strata_events.brokers.receiver_for", broker.connect)
+        monkeypatch.setattr("strata_events.receiving.settling.LONGEST_PAUSE", 0.005)
+        for module in (consumer, suspects):
+            monkeypatch.setattr(module, "time", broker.clock)
+        monkeypatch.setattr(suspects, "_TURN", suspects._Turn())  # The process's own is on the real clock.
+        yield broker
+
+
+@pytest.fixture
+def by_hand(broker):
+    def start(*name, **options):
+        worker = ByHand(broker, *name, **options)
+        stack.callback(worker.consumer.close)
+        return worker
+
+    with ExitStack() as stack:
+        yield start
