@@ -20,7 +20,7 @@ from strata_rules.solving.reasoning import Step
 class Hint(NamedTuple):
     """One card of a hint."""
 
-    kind: Literal["look", "why", "move"]
+    kind: Literal["look", "why", "which", "move"]
     text: str
     picture: Picture
     cell: Cell | None = None
@@ -105,10 +105,10 @@ def _taking_back(session: Session) -> tuple[Hint, Hint, Hint]:
     count = "One of your pulses does" if len(wrong) == 1 else f"{len(wrong)} of your pulses do"
     look = f"{count} not lead to par. Look at what you have pulsed."
     is_partly_right = wrong.count(cell) < session.moves.count(cell)
-    why = f"Tile {name} has had a pulse too many." if is_partly_right else f"Your pulse on {name} is wrong."
+    which = f"Tile {name} has had a pulse too many." if is_partly_right else f"Your pulse on {name} is wrong."
     return (
         Hint("look", look, Picture(bitboard(session.moves)), wrong=True),
-        Hint("why", why, Picture(1 << cell), cell, wrong=True),
+        Hint("which", which, Picture(1 << cell), cell, wrong=True),
         Hint(
             "move", f"Take back a pulse on {name}.", Picture(1 << cell), cell, (f"take {name}",), wrong=True
         ),

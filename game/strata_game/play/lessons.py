@@ -124,7 +124,7 @@ LESSONS = {
                 Exercise(
                     ". . . . . / S 2 2b 0g T / . 0 . . .",
                     "Settling one tile often leaves only one way to reach the next. Par here is 2.",
-                    "In your own games, hold a tile or use Lock to give it a padlock, and see what is left.",
+                    "In your own games, hold a tile to padlock it. Pulses beside it still change it.",
                 ),
             ),
         ),

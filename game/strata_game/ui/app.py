@@ -263,5 +263,5 @@ class App:
         if not self._toast:
             return
         page = Page(self._screen, self._platform.text_width)
-        layouts.toast(page, (self._beneath or self.page).toast_room or page.column(), self._toast)
+        layouts.toast(page, self.page.toast_room, self._toast)
         yield from page.draw()

@@ -65,7 +65,7 @@ def _reasons(known: Knowledge, deduction: Deduction) -> Iterator[Card]:
             if pulses:
                 yield Card(text, picture)
             else:
-                yield Card(f"{text} So leave {_names(spared)} alone.", _sparing(picture, spared))
+                yield Card(f"{text} So do not pulse {_names(spared, 'or')}.", _sparing(picture, spared))
         case Technique.LAST_PULSE:
             text = f"Par allows one more pulse, and only {CELL_NAMES[pulses[0]]} completes the link."
             yield Card(text, Picture(picture.focus, shaded=bitboard(pulses), par_left=left))
@@ -153,7 +153,9 @@ def _difference(known: Knowledge, deduction: Deduction, picture: Picture) -> Ite
     if rest:
         yield Card(f"{text} So {extra} must give it {_pulses(rest)}.", picture)
     else:
-        yield Card(f"{text} So leave {extra} alone.", _sparing(picture, deduction.spared))
+        yield Card(
+            f"{text} So do not pulse {_names(deduction.spared, 'or')}.", _sparing(picture, deduction.spared)
+        )
 
 
 def _what_if(known: Knowledge, conclusion: Deduction) -> Iterator[Card]:
@@ -184,7 +186,7 @@ def _what_if(known: Knowledge, conclusion: Deduction) -> Iterator[Card]:
     if link or avoided:
         verdict = f"the link {'must cross' if link else 'avoids'} {name}"
     else:
-        verdict = f"{name} must take a pulse" if pulses else f"leave {name} alone"
+        verdict = f"{name} must take a pulse" if pulses else f"do not pulse {name}"
     yield Card(f"So {verdict}.", Picture(cell, link=link, avoided=avoided, spared=spared))
 
 

@@ -53,6 +53,25 @@ def test_a_hint_names_a_wrong_pulse_and_can_take_it_back(player):
     assert (player.session.moves, player.session.shown) == ((C1,), False)
 
 
+def test_a_hint_about_a_wrong_pulse_offers_to_say_which_and_promises_no_reason(player):
+    player.pulse(E5, C1)
+    player.key("h", "y")
+    assert "Why" not in player.words
+    player.press("Which?")
+    assert "e5 is wrong" in player.words
+
+
+def test_a_hint_that_padlocks_a_tile_says_not_to_pulse_it_and_its_key_says_that_it_can_still_change(home):
+    player = Player(home, first=Setup.for_day(date(2027, 1, 16)))
+    while "do not pulse" not in player.words:
+        assert player.scene == "Playing"
+        ask(player, "h")
+    named = re.findall("[a-e][1-5]", player.words.partition("do not pulse")[2])
+    assert set(read_moves(" ".join(named))) <= set(cells_in(player.view.notes.picture.spared))
+    player.press("Key")
+    assert "Pulses beside it still change it." in player.words
+
+
 def test_after_a_win_at_par_the_walk_through_is_free_and_ends_on_the_link(home):
     player = Player(home, first=Setup.for_grade(2))
     win(player)

@@ -13,7 +13,7 @@ from strata_game.platform.desktop.painter import paint, text_width
 from strata_game.play.setups import Setup
 from strata_game.ui import theme
 from strata_game.ui.drawing import Fill, Frame, Scrim, Text
-from strata_game.ui.events import Resized
+from strata_game.ui.events import Message, Resized
 from strata_game.ui.geometry import Box
 from strata_game.ui.navigation import Play
 from strata_rules.campaign import BOARDS
@@ -155,6 +155,33 @@ def test_every_target_is_44_pixels_each_way(home, size):
             if min(width, control.box.height) < 44 and not is_terrain:
                 small.add((stop, control.name))
     assert not small
+
+
+@pytest.mark.parametrize("size", SIZES[:3], ids=str)
+@pytest.mark.parametrize("keys", ["", "hy", "."], ids=["board", "hint", "sheet"])
+def test_on_a_phone_a_passing_message_is_on_the_screen_and_below_the_heading(home, size, keys):
+    player = Player(home, size, BOARD, text_width=text_width)
+    name = next(each for each in player.frame.commands if isinstance(each, Text) and each.words == BOARD.name)
+    player.key(*keys)
+    toast = toast_on(player)
+    assert ink(name).bottom < toast.top < toast.bottom < size[1]
+
+
+@pytest.mark.parametrize("size", SIZES[:5], ids=str)
+@pytest.mark.parametrize(("keys", "needed"), [("", "pulses left"), ("hy", "Look")])
+def test_a_passing_message_hides_no_tile_and_not_the_hint_or_else_the_count(home, size, keys, needed):
+    player = Player(home, size, BOARD, text_width=text_width)
+    player.key(*keys)
+    lines = [ink(each) for each in player.frame.commands if isinstance(each, Text) and needed in each.words]
+    toast = toast_on(player)
+    assert lines
+    assert [box for box in (*lines, player.view.box) if overlap(box, toast)] == []
+
+
+def toast_on(player):
+    player.app.handle(Message("Copied."))
+    player.wait(0)
+    return next(Box(*each[:4]) for each in reversed(player.frame.commands) if isinstance(each, Fill))
 
 
 @pytest.mark.parametrize("size", [(1024, 600), (1366, 768)], ids=str)

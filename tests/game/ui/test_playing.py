@@ -143,3 +143,19 @@ def test_a_reload_keeps_the_pencil_on_and_the_next_board_does_not(player, home):
     assert (again.session.marks, again.session.moves) == (1 << C1, ())
     again.key("escape", "d")
     assert again.app.navigator.live.tool == "pulse"
+
+
+def test_the_pulses_left_are_counted_against_the_budget_and_par_is_said_to_be_the_shortest_win(player):
+    player.pulse(*read_moves("e5 c1"))
+    assert "4 pulses left of 6 · shortest win: 3 (par)" in player.words
+
+
+def test_the_first_padlock_says_that_its_tile_can_still_change_and_so_does_the_lock_tool(player):
+    told = []
+    for cell in read_moves("c1 e5"):
+        player.hover(cell)
+        player.key("l")
+        told.append("Pulses beside it still change it." in player.words)
+    assert told == [True, False]
+    player.press("Lock")
+    assert "Pulses beside them still change them." in player.words

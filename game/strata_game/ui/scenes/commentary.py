@@ -13,9 +13,11 @@ from strata_game.ui.live_session import LiveSession
 from strata_rules.grid import Cell, cells_in
 from strata_rules.notation import CELL_NAMES, name_cells
 
+PADLOCK = "A padlock means: do not pulse this tile. Pulses beside it still change it."
+
 _HOW_TO_PULSE = "A tap takes 1 off a tile and its neighbours. Zeros connect."
 _TOOLS = {
-    "lock": "Tap the tiles that need no more pulses to lock them. Holding a tile locks it too.",
+    "lock": "Tap the tiles that you will not pulse, to lock them. Pulses beside them still change them.",
     "pencil": "Tap a tile to ring it and see what can reach it. Tap it again to cross it out.",
 }
 

@@ -21,7 +21,7 @@ _TILES = {
 }
 _CONTROLS = (
     "Tap a tile to pulse it. A third tap takes back the first two. Tap any pulse above the board to undo it.",
-    "Hold a tile, or use Lock, to give it a padlock once it is settled.",
+    "Hold a tile, or use Lock, to padlock it. Pulses beside it still change it.",
     "Pencil rings a tile or crosses it out, and shows which tiles can reach it.",
     "Slide your finger over the tiles, or hover, to see what a pulse would do.",
 )

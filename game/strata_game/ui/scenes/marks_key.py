@@ -8,6 +8,7 @@ from strata_game.ui.board.projection import Tile
 from strata_game.ui.board.terrain import Column, Kind
 from strata_game.ui.drawing import Command
 from strata_game.ui.geometry import ROOMY, SNUG, Point
+from strata_game.ui.scenes.commentary import PADLOCK
 from strata_game.ui.scenes.scene import Scene
 from strata_game.ui.widgets import diagrams, icons
 from strata_game.ui.widgets.layouts import Menu
@@ -19,9 +20,7 @@ _MARKS: dict[str, Drawing] = {
     "An arrow comes from each tile whose pulse can still reach this one.": lambda tile, top: [
         markers.reach(tile, (top[0] - 1.1 * tile.step, top[1]), top)
     ],
-    "A padlock settles a tile: it takes no more pulses.": lambda tile, top: [
-        markers.padlock(tile, top, False)
-    ],
+    PADLOCK: lambda tile, top: [markers.padlock(tile, top, False)],
     "A ring shows that the link must pass through the tile.": lambda tile, top: [
         markers.ring(tile, top, False)
     ],

@@ -1,5 +1,6 @@
 """The scenes of a game in progress."""
 
+from dataclasses import replace
 from functools import partial
 
 from strata_game.game import Game
@@ -49,9 +50,12 @@ class Playing(Scene):
         series = " · ".join(filter(None, [self._setup.series, "past" * is_past, "helped" * session.helped]))
         others = more(self, page, f"Board {self._setup.code}", self._other_buttons())
         layouts.heading(page, top, series, self._setup.name, self.view_switch(self._setup), others)
-        self._lay_out_pulses(page, top)
+        self._lay_out_pulses(page, replace(top))
         self._lay_out_tools(page, bottom.cut_bottom(_TOOLS_HEIGHT))
-        words = self._lay_out_words(page, bottom)
+        words = self._lay_out_words(page, replace(bottom))
+        if page.wide:  # There is room to spare above the words.
+            bottom = bottom.cut_top(theme.TARGET + GAP)
+        page.toast_room = top if live.hint else bottom
         page.announcement = (
             f"{self._last_move} {words} {pluralize(session.board.pulses_left, self._move)} left.".strip()
         )
@@ -140,6 +144,8 @@ class Playing(Scene):
         if self.live.hint:  # The hint's marks hide the player's, so say what has happened.
             done = "Marked" if verb != "lock" else "Unlocked" if session.locks >> cell & 1 else "Locked"
             self.remark = f"{done} {CELL_NAMES[cell]}."
+        elif self.live.tool != "lock" and not session.locks and self.live.session.locks:
+            self.remark = commentary.PADLOCK
         self._last_move = f"{self.live.view.describe(cell)}."
 
     def _other_buttons(self) -> list[Button]:
@@ -186,7 +192,7 @@ class Playing(Scene):
             else:  # A pulse beyond par is thinner, so that it differs by more than its colour.
                 page.panel(chip.at_most(height=4), theme.DISABLED, 2)
         left = f"{pluralize(session.board.pulses_left, self._move)} left"
-        caption = f"{left} · par {setup.par}" if setup.uses("par") else left
+        caption = left + f" of {setup.puzzle.budget} · shortest win: {setup.par} (par)" * setup.uses("par")
         page.line(box.cut_bottom(theme.CAPTION_LINE), caption, theme.CAPTION, theme.QUIET, "centre")
 
     def _lay_out_tools(self, page: Page, box: Box) -> None:
@@ -233,7 +239,7 @@ class Playing(Scene):
     def _lay_out_words(self, page: Page, box: Box) -> str:
         live, lesson = self.live, self._lesson
         if hint := live.hint:
-            layouts.card(page, box, hint.text, live.view.notes, _HINT_HEADINGS[hint.kind])
+            layouts.card(page, box, hint.text, live.view.notes, _HINT_HEADINGS.get(hint.kind, ""))
             return hint.text
         words, colour = commentary.comment(live)
         is_opening = words == commentary.opening(live) and not live.session.moves
@@ -276,6 +282,8 @@ class Playing(Scene):
         shown, following = self.live.hint, self.live.next_hint
         if shown is None or following is None:
             return "Do it"
+        if following.kind == "which":
+            return "Which?"
         return "Show" if following.actions else "Go on" if shown.kind == "why" else "Why?"
 
     def _next_card(self) -> Next:

@@ -1,7 +1,6 @@
 """The ways in which a scene is laid out: as a menu, around a board, as a title card, or on a sheet."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from strata_game.ui import theme
@@ -112,7 +111,6 @@ def around_board(page: Page, view: BoardView, above: float, below: float) -> Pan
         panel = board.cut_right(_panel_width(page), gap=GAP if page.low else GUTTER)
         panel = panel.at_most(height=max(above + below + 2 * ROOMY, 480))
         panels = Panels(panel.cut_top(above, gap=SNUG), panel)
-        page.toast_room = replace(panels.bottom if page.wide else panels.top)
     else:
         board = page.column(480)
         top = board.cut_top(above, gap=SNUG)
@@ -216,11 +214,15 @@ def card(page: Page, box: Box, words: str, notes: Notes, heading: str) -> None:
     page.paragraph(box, words, size, theme.TEXT)
 
 
-def toast(page: Page, room: Box, words: str) -> None:
-    """A passing message at the top of the room."""
-    box = room.at_most(theme.SMALL * page.text_width(words, False) + 4 * ROOMY)
+def toast(page: Page, room: Box | None, words: str) -> None:
+    """A passing message. It takes the place of what is in the room, or else lies under the heading."""
+    box = (room or page.column()).at_most(theme.SMALL * page.text_width(words, False) + 4 * ROOMY)
     height = page.paragraph_height(words, theme.SMALL, box.width - 2 * ROOMY)
-    box = box.cut_top(max(theme.TARGET, height + ROOMY))
+    tall = max(theme.TARGET, height + ROOMY)
+    if room:
+        page.panel(room.inset(-HAIR, -HAIR), theme.PAGE, 0)
+    top = box.centre[1] - tall / 2 if room else box.top + HEADING_HEIGHT + SNUG
+    box = Box(box.left, top, box.width, tall)
     page.panel(box, theme.TEXT)
     page.paragraph(box.inset(ROOMY).at_most(height=height), words, theme.SMALL, theme.PAGE, "centre")
 
