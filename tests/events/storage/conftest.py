@@ -59,3 +59,8 @@ def database_default(postgresql, url):
 @pytest.fixture
 def read_only(database_default):
     return partial(database_default, "default_transaction_read_only", "on")
+
+
+@pytest.fixture
+def sqlite_url(tmp_path):
+    return f"sqlite:///{tmp_path}/shop"

@@ -11,7 +11,16 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from click.testing import CliRunner
 
-from strata_events import Envelope, Inbox, Outbox, StorageError, Worker, deliver, upgrade_statements
+from strata_events import (
+    Envelope,
+    Inbox,
+    Outbox,
+    StorageError,
+    Worker,
+    deliver,
+    table_statements,
+    upgrade_statements,
+)
 from strata_events.cli import main
 from strata_events.storage.sqlalchemy import define_tables
 from strata_events.testing import StubBroker
@@ -134,3 +143,51 @@ def test_alembic_finds_nothing_to_change_in_tables_that_the_sql_made(url, is_upg
 def test_the_tables_for_alembic_take_the_names_that_they_are_given():
     tables = define_tables(sa.MetaData(), outbox="to_send", inbox="handled")
     assert (tables.outbox.name, tables.inbox.name) == ("to_send", "handled")
+
+
+def catalogue(url):
+    """Every column, constraint and index, as PostgreSQL describes it."""
+    with psycopg.connect(url) as db:
+        return db.execute("""
+            SELECT (table_name, column_name, data_type, is_nullable, column_default, is_identity)::text
+                FROM information_schema.columns WHERE table_schema = 'public'
+            UNION SELECT conrelid::regclass || ' ' || pg_get_constraintdef(oid)
+                FROM pg_constraint WHERE connamespace = 'public'::regnamespace
+            UNION SELECT indexdef FROM pg_indexes WHERE schemaname = 'public' ORDER BY 1
+        """).fetchall()
+
+
+@pytest.mark.parametrize("how", ["the SQL", "the upgrade", "SQLAlchemy"])
+def test_however_the_tables_are_made_they_are_those_of_4_0_0(url, how):
+    restore(url, 4)
+    released = catalogue(url)
+    with psycopg.connect(url) as db:
+        db.execute("DROP TABLE outbox, outbox_owners, inbox")
+        if how == "the SQL":
+            db.execute(";".join(table_statements("postgresql")))
+    if how == "the upgrade":
+        restore(url, 3)
+        upgrade(url)
+    elif how == "SQLAlchemy":
+        define_tables(metadata := sa.MetaData())
+        metadata.create_all(sa.create_engine(url.replace(":", "+psycopg:", 1), poolclass=sa.NullPool))
+    assert catalogue(url) == released
+
+
+def test_the_tables_in_sqlite_are_those_of_4_0_0():
+    def schema(db):
+        with closing(db):
+            return set(db.execute("SELECT sql FROM sqlite_master"))
+
+    released = sqlite3.connect(f"{(FORMATS / 'outbox-and-inbox-4.sqlite3').as_uri()}?immutable=1", uri=True)
+    Outbox(db := sqlite3.connect(":memory:")), Inbox(db)
+    assert schema(db) == schema(released)
+
+
+def test_the_upgrade_builds_its_index_without_blocking_writers_and_with_no_time_limit(url):
+    restore(url, 3)
+    with psycopg.connect(url, autocommit=True) as db:
+        for statement in (statements := upgrade_statements("postgresql")):
+            db.execute(statement)
+        assert db.execute("SHOW lock_timeout").fetchone() == ("0",)
+    assert all("CONCURRENTLY" in each for each in statements if " INDEX " in each)

@@ -1,5 +1,6 @@
 import sqlite3
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
@@ -132,3 +133,125 @@ def test_rows_that_wait_do_not_count_among_the_delivered_ones_that_are_kept(db):
         outbox.add(numbered(number), state)
     outbox.prune()
     assert [each.position for each in entries(outbox, "delivered")] == [2, 3]
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    clock = SimpleNamespace(now=1_000_000)
+    monkeypatch.setattr("strata_events.storage.rows.now", lambda: clock.now)
+    return clock
+
+
+def delayed(number, due):
+    return numbered(number)._replace(headers={**numbered(number).headers, "x-strata-due": due})
+
+
+def first_tries(outbox):
+    return [row.position for row in outbox.take_due(10, refused_before=False)]
+
+
+@pytest.mark.parametrize(
+    "mend",
+    [
+        lambda outbox: outbox.move(["refused"], "waiting"),
+        lambda outbox: outbox.replace(1, numbered(1), "waiting"),
+    ],
+    ids=["move", "replace"],
+)
+def test_a_refused_message_that_is_mended_starts_afresh(db, clock, mend):
+    (outbox := Outbox(db)).add(numbered(1))
+    outbox.settle({1: Refusal("never", permanent=True)})
+    clock.now += 500
+    mend(outbox)
+    assert (first_tries(outbox), outbox.backlog(), outbox.lag()) == ([1], (1, None), (1, 0))
+
+
+def test_a_replacement_brings_its_own_body_state_and_delay(db, clock):
+    (outbox := Outbox(db)).add(numbered(1))
+    outbox.replace(1, later := delayed(2, clock.now + 1)._replace(body=b"[]"), "held")
+    assert entries(outbox) == [(1, later, "held", None)]
+    outbox.move(["held"], "waiting")
+    assert first_tries(outbox) == []
+
+
+@pytest.mark.parametrize("state", ["waiting", "held"])
+def test_a_delayed_message_lags_from_the_end_of_its_delay(db, clock, state):
+    (outbox := Outbox(db)).add(delayed(1, clock.now + 5000), state)
+    outbox.move(["held"], "waiting")
+    for step, lag in [(4999, (0, 0)), (1, (1, 0)), (2000, (1, 2))]:
+        clock.now += step
+        assert outbox.lag() == lag
+
+
+def test_a_row_from_a_clock_that_is_ahead_is_due_at_once_and_has_no_age(db, clock):
+    (outbox := Outbox(db)).add(numbered(1))
+    clock.now -= 5000
+    assert (first_tries(outbox), outbox.lag()) == ([1], (1, 0))
+
+
+def test_a_row_from_an_earlier_version_ages_from_its_first_refusal(db, clock):
+    (outbox := Outbox(db)).add(numbered(1))
+    db.execute("UPDATE outbox SET ready_at = NULL")
+    for _ in range(2):
+        outbox.settle({1: Refusal("full")})
+        clock.now += 1000
+    assert outbox.lag().seconds == 2
+
+
+def test_an_outage_is_given_as_the_reason_only_of_messages_that_could_be_sent(db, clock):
+    outbox = Outbox(db)
+    outbox.add(numbered(1)), outbox.add(numbered(2), "held"), outbox.add(delayed(3, clock.now + 1))
+    outbox.explain_wait("away"), outbox.explain_wait("frozen")
+    assert [each.problem for each in entries(outbox)] == ["frozen", None, None]
+
+
+def test_the_least_refused_message_goes_first_and_gives_the_standing_reason(db, clock):
+    outbox = Outbox(db)
+    for number in range(3):
+        outbox.add(numbered(number))
+    outbox.settle({1: Refusal("full")}), outbox.settle({1: Refusal("full")})
+    clock.now += 5000
+    outbox.settle({2: Refusal("unbound")})
+    clock.now += 1000
+    assert [row.position for row in outbox.take_due(10, refused_before=True)] == [2, 1]
+    assert outbox.standing_refusal() == "unbound"
+
+
+@pytest.mark.parametrize(
+    ("state", "shown"), [("delivered", "delivered"), ("withheld", "withheld"), ("held", "refused")]
+)
+def test_a_damaged_row_keeps_its_body_and_a_state_that_was_final(db, state, shown):
+    (outbox := Outbox(db)).add(numbered(1), state)
+    db.execute("UPDATE outbox SET headers = 'not JSON'")
+    assert entries(outbox) == [(1, Envelope(b"{}", {}), shown, DAMAGED)]
+
+
+def test_a_row_that_was_edited_by_hand_is_sent_whether_it_holds_text_or_bytes(db):
+    (outbox := Outbox(db)).add(numbered(1))
+    db.execute("UPDATE outbox SET headers = CAST(headers AS BLOB), body = CAST(x'c3a9ff' AS TEXT)")
+    assert list(outbox.waiting()) == [{1: numbered(1)._replace(body=b"\xc3\xa9\xff")}]
+
+
+def test_a_message_with_no_id_is_given_none(db):
+    (outbox := Outbox(db)).add(nameless := Envelope(b"{}", {"type": "thing.v1"}))
+    assert entries(outbox)[0].envelope == nameless
+
+
+def test_a_state_that_does_not_exist_is_named(db):
+    with pytest.raises(ValueError, match="no state 'sent'"):
+        Outbox(db).add(numbered(1), "sent")
+
+
+def test_a_page_of_damaged_rows_is_passed_over(db, monkeypatch):
+    monkeypatch.setattr("strata_events.outbox.PAGE", 1)
+    outbox = Outbox(db)
+    outbox.add(numbered(1)), outbox.add(numbered(2))
+    db.execute("UPDATE outbox SET body = 7 WHERE position = 1")
+    assert list(outbox.waiting()) == [{2: numbered(2)}]
+
+
+def test_an_upgrade_keeps_damaged_rows_as_refused_ones(db):
+    db.execute("CREATE TABLE outbox (position INTEGER PRIMARY KEY, headers, body, state, problem)")
+    db.execute("INSERT INTO outbox VALUES (7, NULL, NULL, 'wai#ing', NULL)")
+    Outbox(db)
+    assert db.execute("SELECT position, state FROM outbox").fetchall() == [(7, "refused")]
