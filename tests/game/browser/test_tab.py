@@ -19,9 +19,9 @@ DEVICE = {"reducedMotion": True, "dark": False, "canInstall": False}
 
 
 class Page:
-    def __init__(self, folder, **visit):
+    def __init__(self, folder, idle_work=lambda: False, **visit):
         folder.mkdir()
-        self.tab = Tab(lambda words, _: 0.5 * len(words), lambda: False, folder)
+        self.tab = Tab(lambda words, _: 0.5 * len(words), idle_work, folder)
         self.calls, self.outline = [], None
         defaults = {"server": "", "gameUrl": "", "saveRisk": "", "place": [], "clock": ["", 0]}
         self.report("start", defaults | {"save": b"", "screen": [390, 750, 1], "device": DEVICE} | visit)
@@ -52,6 +52,14 @@ def save(tmp_path):
     return saves.path
 
 
+@pytest.fixture
+def seconds(monkeypatch):
+    """The browser's clock, as a list of one number that the test moves on."""
+    seconds = [0.0]
+    monkeypatch.setattr(Browser, "now", lambda _: seconds[0])
+    return seconds
+
+
 def test_a_move_is_stored_before_it_is_heard_or_seen(tmp_path):
     page = Page(tmp_path / "tab")
     assert page.report("activated", FIRST_WIN)[:2] == ["store", "playNote"]
@@ -60,10 +68,8 @@ def test_a_move_is_stored_before_it_is_heard_or_seen(tmp_path):
 
 @pytest.mark.parametrize(("held", "heard_after", "is_pulse"), [(0.05, 2, True), (2, 0, False)])
 def test_a_touch_is_timed_by_the_page_however_late_the_game_hears(
-    tmp_path, monkeypatch, held, heard_after, is_pulse
+    tmp_path, seconds, held, heard_after, is_pulse
 ):
-    seconds = [0.0]
-    monkeypatch.setattr(Browser, "now", lambda _: seconds[0])
     page = Page(tmp_path / "tab")
     left, top, width, height = next(
         each["box"] for each in page.outline["controls"] if each["id"] == FIRST_WIN
@@ -161,3 +167,86 @@ def test_the_page_is_told_to_free_a_sprite_that_the_game_no_longer_has():
     Painter(calls.append).prepare([sprite], is_dark=False)
     del sprite
     assert [call[:2] for call in calls] == [("addSprite", 0), ("dropSprite", 0)]
+
+
+def test_a_failed_write_is_tried_again_every_few_seconds_until_it_succeeds(tmp_path, seconds):
+    page, tried = Page(tmp_path / "tab"), []
+    for _ in page.arguments_of("store"):
+        page.report("stored", "denied")
+    for wait, outcome in ((1, None), (4, "denied"), (1, None), (4, None), (4, ""), (4, None)):
+        seconds[0] += wait
+        tried.append("store" in page.report("frame"))
+        if outcome is not None:
+            page.report("stored", outcome)
+    assert tried == [False, True, False, True, False, False]
+
+
+@pytest.mark.parametrize(("problem", "reason"), [("full", "is full"), ("denied", "forbids it")])
+def test_home_says_why_games_are_not_being_saved_for_as_long_as_that_lasts(tmp_path, save, problem, reason):
+    page = Page(tmp_path / "tab", save=save.read_bytes())
+    assert "wake" in page.report("stored", problem)
+    page.report("key", "Enter", False)
+    assert f"not being saved: this browser {reason}" in page.words
+    page.report("key", "k", False)
+    assert page.outline["title"] == "Your save"
+    page.report("wentBack")
+    page.report("stored", "")
+    assert "not being saved" not in page.words
+
+
+def test_the_game_follows_the_device_when_its_theme_changes_or_it_offers_to_install(tmp_path, save):
+    page = Page(tmp_path / "tab", save=save.read_bytes())
+    assert (page.outline["theme"], "install" in page.report("key", "i", False)) == ("light", False)
+    page.report("device", DEVICE | {"dark": True})
+    assert page.outline["theme"] == "dark"
+    page.report("device", DEVICE | {"canInstall": True})
+    assert "install" in page.report("key", "i", False)
+
+
+def test_work_that_can_wait_is_done_only_once_the_player_has_paused(tmp_path, seconds):
+    work = [False, True]
+    page = Page(tmp_path / "tab", work.pop)
+    seconds[0] += 0.4
+    page.report("pointerMoved", 0, 0)
+    [pause, *_] = page.arguments_of("frameDone")[-1]
+    assert (len(work), pause) == (2, pytest.approx(0.5))
+    seconds[0] += 0.6
+    delays = [page.tab.receive(["frame"])[-1][1] for _ in range(2)]
+    assert (work, delays) == ([], [0, 1])
+
+
+def test_an_animation_is_neither_described_again_nor_interrupted_by_other_work(tmp_path, seconds):
+    work = [False]
+    page = Page(tmp_path / "tab", work.pop, device=DEVICE | {"reducedMotion": False})
+    page.report("activated", FIRST_WIN)
+    assert "Linked in 1" in page.words
+    seconds[0] += 0.01
+    assert "describe" not in page.report("frame")
+    while not page.tab.receive(["frame"])[-1][1]:
+        seconds[0] += 0.3
+    assert work == [False]
+
+
+def test_the_page_gets_a_field_to_type_in_and_hears_of_it_only_when_it_changes(tmp_path, save):
+    page = Page(tmp_path / "tab", save=save.read_bytes())
+    for key in "on":
+        page.report("key", key, False)
+    assert (page.outline["field"]["name"], page.outline["field"]["text"]) == ("Nickname", "Ada")
+    assert [control["name"] for control in page.outline["controls"]] == ["Back", "Save"]
+    assert "describe" not in page.report("typed", "Ada")
+
+
+def test_a_shared_result_links_to_the_address_that_the_page_gives(tmp_path):
+    page = Page(tmp_path / "tab", gameUrl="https://example.org/play/")
+    page.report("activated", FIRST_WIN)
+    for key in "sc":
+        page.report("key", key, False)
+    [[text]] = page.arguments_of("shareText")
+    assert "https://example.org/play/#board=" in text
+
+
+def test_the_clock_that_the_page_kept_for_one_game_is_not_given_to_another(tmp_path, seconds):
+    page = Page(tmp_path / "tab")
+    save, place = page.tab.game.export_save(), page.outline["place"]
+    reloaded = Page(tmp_path / "reloaded", save=save, place=place, clock=["another", 4000])
+    assert reloaded.arguments_of("frameDone")[-1][-1] == (place[-1], 0)

@@ -15,7 +15,7 @@ from strata_game.ui.board import terrain
 from strata_game.ui.board.projection import Tile
 from strata_game.ui.board.terrain import Column, Kind
 from strata_game.ui.drawing import Frame, Text
-from strata_game.ui.events import Shown
+from strata_game.ui.events import Message, Shown
 from strata_game.ui.geometry import Box
 from strata_rules.grid import CELLS, EVERYWHERE
 from strata_rules.notation import read_moves
@@ -193,3 +193,31 @@ def test_spare_time_paints_the_tiles_before_a_pulse_needs_them(window, monkeypat
     assert not painter._painted[True]
     window.prepare(until=math.inf)
     assert painter._painted[True].keys() == set(window.app.sprites())
+
+
+def test_copying_a_result_says_so_in_passing(tmp_path, monkeypatch):
+    monkeypatch.setattr(pygame.scrap, "put_text", (clipboard := []).append)
+    (desktop := Desktop(tmp_path)).share_text("I won.")
+    assert (clipboard, desktop.messages) == (["I won."], [Message("Copied. Paste it anywhere.")])
+
+
+def test_an_export_is_private_and_one_that_cannot_be_written_is_explained(tmp_path):
+    desktop = Desktop(tmp_path)
+    desktop.save_file("save", b"games")
+    [exported] = (tmp_path / "exports").glob("2*-save")
+    assert exported.stat().st_mode & 0o077 == 0
+    assert desktop.messages == [Message(f"Saved as {exported}", warning=True)]
+    (desktop := Desktop(exported)).save_file("save", b"games")
+    assert [("could not be saved" in each.text, each.warning) for each in desktop.messages] == [(True, True)]
+
+
+def test_import_says_to_drop_the_file_on_the_window(window):
+    press(window, "escape", "o", "e", "i")
+    assert "drop it on this window" in window.app.outline().announcement
+
+
+def test_the_game_fills_a_window_that_has_been_resized(window):
+    window.draw()
+    surface = pygame.display.set_mode((900, 700))
+    window.draw()
+    assert surface.get_at((899, 699))[:3] == theme.PAGE.dark
