@@ -238,3 +238,10 @@ def test_a_refused_tap_or_a_held_finger_leaves_the_hint_on_screen(home, kind):
 def test_after_the_question_enter_asks_for_more_of_the_hint_and_spends_no_pulse(player):
     player.key("up", "h", "y", "enter")
     assert (player.session.moves, player.session.hint_step) == ((), 2)
+
+
+def test_a_loss_of_as_many_pulses_as_par_does_not_make_the_walk_through_free(player):
+    player.pulse(E5, E5, C1)
+    ask(player, "g")
+    player.press("Explain")
+    assert "See the solution?" in player.words

@@ -52,3 +52,9 @@ def test_only_a_clean_win_is_perfect_but_undo_costs_no_star(player, undos):
     win(player)
     player.wait(3)
     assert (player.session.stars, "Perfect" in player.words) == (3, not undos)
+
+
+def test_the_picture_shows_the_board_as_it_was_dealt_and_no_streak_of_one_day(newcomer):
+    newcomer.press("Share")
+    assert newcomer.view.board == newcomer.session.setup.puzzle.board
+    assert "streak" not in newcomer.words

@@ -7,6 +7,7 @@ import pytest
 from strata_events.http.protocol import Response
 from strata_game.platform.desktop.painter import text_width
 from strata_game.play.setups import Setup
+from strata_game.telemetry.consent import WHAT_IS_PUBLIC, WHAT_IS_SENT, WHAT_YOU_GET
 from strata_game.ui.drawing import Text
 from strata_game.ui.events import Shown, Typed
 from strata_game.ui.scenes.results import Results
@@ -126,3 +127,59 @@ def test_a_result_that_was_sent_again_is_given_time_to_be_counted(home):
     player.wait(3)
     assert "sent, but not counted yet" in player.words
     assert "Send again" not in player.words
+
+
+@pytest.mark.parametrize("keys", ["d", "o h"], ids=["the invitation", "settings"])
+def test_a_player_is_told_all_that_sending_means_before_they_can_agree(home, keys):
+    player = Player(home, network=FakeNetwork())
+    win(player.game, DAILY)
+    player.key(*keys.split(), "o")
+    text = player.app.outline().text
+    assert {ADDRESS, WHAT_YOU_GET, WHAT_IS_PUBLIC, WHAT_IS_SENT} <= set(text)
+    assert any(words in player.words for words in ("already finished are sent too", "send 1 earlier game"))
+
+
+def test_imported_games_can_be_sent_later_and_a_refusal_is_told(home, tmp_path):
+    player = Player(home, network=(network := FakeNetwork()))
+    player.game.sharing.turn_on(send_earlier=True)
+    import_an_unsent_win(player, tmp_path / "other")
+    network.server.refusal = "It is too old."
+    player.press("Settings", "Send games", "Send 1 earlier game")
+    player.wait(3)
+    assert player.app.outline().announcement.endswith("1 game refused: It is too old.")
+    player.press("Turn off")
+    assert not player.game.sharing.is_on
+
+
+def test_a_typed_address_is_named_before_it_is_agreed_to_and_a_bad_one_can_be_changed(home):
+    player = Player(home, network=FakeNetwork())
+    player.key("o", "a")
+    assert player.app.outline().field.text == ADDRESS
+    player.app.handle(Typed("elsewhere.example/gam", replaces=True))
+    player.key("enter")
+    player.wait(2)
+    assert "No statistics server" in player.app.outline().announcement
+    player.key("c", "e", "enter")
+    player.wait(2)
+    assert "Where your games go https://elsewhere.example/game" in player.words
+
+
+def test_an_erasure_that_failed_is_followed_from_home_and_can_be_tried_at_once(home):
+    player = Player(home, network=(network := FakeNetwork()))
+    player.game.sharing.turn_on(send_earlier=True)
+    win(player.game)
+    player.wait(3)
+    network.online = False
+    player.key("o", "f", "y", "escape", "escape")
+    assert player.game.sharing.reminder in player.words
+    player.press("See to it")
+    network.online = True
+    player.press("Try now")
+    assert (network.server.events, "Stop trying" in player.words) == ({}, False)
+
+
+def test_a_player_who_stops_trying_to_be_erased_is_offered_it_afresh(home):
+    player = Player(home, network=(network := FakeNetwork()))
+    network.online = False
+    player.press("Settings", "Forget me", "Erase my games", "Stop trying", "Stop")
+    assert "Erase my games" in player.words
