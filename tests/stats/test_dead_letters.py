@@ -1,12 +1,16 @@
 import hashlib
 import json
+from datetime import UTC, datetime
 
 import pytest
 
 from strata_events import Signer
 from strata_events.lines import write_line
+from strata_stats.cli.console import Problems
 from strata_stats.store import dead_letters
 from tests.support.messages import envelope, take
+
+on_sqlite = pytest.mark.parametrize("store_url", ["sqlite"], indirect=True)
 
 
 def test_dead_letters_are_listed_retried_and_removed(database, stats):
@@ -87,3 +91,33 @@ def test_like_chooses_the_letters_with_one_reason(database, stats):
     assert len(stats("dead-letters", "list", "--like", 3).stdout.splitlines()) == 2
     stats("dead-letters", "remove", "--like", 1)
     assert [letter["messageId"] for letter in stats.letters()] == ["b"]
+
+
+@on_sqlite
+def test_a_retry_tells_each_cause_once_with_the_first_letters_that_have_it(database, stats):
+    faults = [{"stage": 0}] * 4 + [{"turns": -1}] * 3 + [{"seed": "x"}]
+    for fault in faults:
+        take(database, envelope(**fault))
+    told = stats("dead-letters", "retry", "--all", status=1).stderr.splitlines()
+    places = [line.partition(":")[0] for line in told]
+    assert places == ["letters 1, 2, 3 and 1 more", "letters 5, 6, 7", "letter 8"]
+
+
+def test_a_cause_that_has_been_told_is_still_counted_when_there_is_no_room_for_more(capsys):
+    problems = Problems("line")
+    for line in range(1, 100):
+        problems.add(line, f"cause \x1b{line}")
+    problems.add(100, "cause \x1b1")
+    problems.tell()
+    first = capsys.readouterr().err.splitlines()[0]
+    assert first.startswith("lines 1, 100: cause")
+    assert first.isprintable()
+
+
+@on_sqlite
+@pytest.mark.parametrize(("source", "undated"), [("file", 1), ("queue", 0)])
+def test_a_mended_letter_is_dated_by_its_arrival_unless_it_came_in_a_file(database, stats, source, undated):
+    take(database, envelope(stage=0), at=datetime(2027, 1, 2, tzinfo=UTC), source=source)
+    line = json.loads(stats("dead-letters", "show", 1, "--json").stdout)
+    stats("import", "-", stdin=json.dumps(line | {"raw": envelope().body.decode()}))
+    assert stats.report()["retention"]["undatedSessions"] == undated

@@ -132,3 +132,10 @@ def test_a_span_that_holds_only_one_of_several_games_still_asks_which(database, 
     [choice] = commands_in(stats("remove-flood", *span, "--everyone", status=1).stderr)
     assert "--game=flooded" in choice
     assert "--everyone" in choice
+
+
+@pytest.mark.parametrize("store_url", ["sqlite"], indirect=True)
+def test_a_ban_names_the_player_by_their_latest_nickname(database, stats):
+    take(database, envelope("old", playerId="p", playerName="Harmless"), at=NOON - timedelta(1))
+    take(database, envelope(playerId="p", playerName="Rude"), at=NOON)
+    assert 'Would ban the player "Rude" of g.' in stats("ban", "old", "--dry-run").stdout

@@ -168,3 +168,12 @@ def test_idle_players_are_not_forgotten_while_a_writer_may_be_adding_their_sessi
         database.migrate()
         with database.writing(), pytest.raises(StoreUnavailableError):
             undoing.forget_idle_players(database, [1])
+
+
+@pytest.mark.parametrize("turn", ["reading", "writing"])
+def test_a_file_that_is_replaced_after_it_was_made_is_neither_read_nor_written(tmp_path, turn):
+    with closing(Database(f"sqlite:///{tmp_path}/store")) as database:
+        database.migrate()
+        shutil.copy(tmp_path / "store", tmp_path / "copy").replace(tmp_path / "store")
+        with pytest.raises(StoreUnavailableError, match="was replaced"), getattr(database, turn)():
+            pytest.fail("The transaction began.")

@@ -1,16 +1,18 @@
 """Export, import, and what the commands print."""
 
 import csv
+import errno
 import io
 import json
 import re
+import tempfile
 from datetime import UTC, date, datetime
 
 import pytest
 
 from strata_events import Envelope, Signer
 from strata_events.lines import read_envelope, write_line
-from tests.support.messages import daily_win, envelope, take
+from tests.support.messages import SIX, daily_win, envelope, take
 from tests.support.sessions import WIN
 
 HOSTILE = "\x1b]0;owned\x07\u202e"
@@ -96,3 +98,23 @@ def test_a_missing_extra_says_what_to_install(programs):
 def test_any_body_is_exported_as_a_line_of_strict_json(raw):
     line = json.loads(write_line(Envelope(raw, {}, "id")), parse_constant=pytest.fail)
     assert read_envelope(line) == (raw, {}, "id")
+
+
+def test_a_file_that_is_not_whole_text_says_how_to_save_it(stats):
+    cut = json.dumps(SIX).encode("utf-16")[:-1]
+    assert "save it as UTF-8" in stats("import", "-", stdin=cut, status=1).stderr
+
+
+def test_a_file_with_no_room_for_its_copy_says_where_to_make_room(stats, monkeypatch):
+    def fill_the_disk(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("shutil.copyfileobj", fill_the_disk)
+    said = stats("import", "-", stdin=json.dumps(SIX), status=1).stderr
+    assert "(No space left on device), and nothing was imported" in said
+    assert tempfile.gettempdir() in said
+
+
+def test_a_spreadsheet_is_marked_as_utf_8(stats):
+    stats.store(envelope())
+    assert stats("export", "--format", "csv").stdout.startswith("\ufeff")

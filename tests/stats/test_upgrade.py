@@ -199,6 +199,18 @@ def test_the_upgrade_gives_the_summaries_each_sessions_true_count_of_hints(stats
     assert {hints for frame in frames for hints in frame.measures["hints"]} == {3}
 
 
+@pytest.mark.parametrize(("table", "measure"), [("sessions", "undos"), ("pruned_sessions", "hints")])
+def test_two_undos_or_hints_are_enough_to_have_a_day_summarised_again(stats, home, table, measure):
+    home.mkdir()
+    path = shutil.copy(ROOT / "tests/formats/statistics-0003.sqlite3", home / "statistics.sqlite3")
+    with closing(sqlite3.connect(path)) as store, store:
+        store.execute(f"UPDATE {table} SET {measure} = 2")
+    stats("report")
+    with closing(Database(f"sqlite:///{path}")) as database, database.reading() as connection:
+        tracks = (scans.frames(connection, Scope(), track, [measure]) for track in ("ladder", "daily"))
+        assert 2 in {count for frames in tracks for frame in frames for count in frame.measures[measure]}
+
+
 def test_the_upgrade_judges_the_leaderboards_of_2_0_again(stats, home):
     home.mkdir()
     path = shutil.copy(ROOT / "tests/formats/statistics-0002.sqlite3", home / "statistics.sqlite3")

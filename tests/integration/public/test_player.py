@@ -3,6 +3,7 @@
 import pytest
 
 from strata_stats import times
+from strata_stats.maintenance import moderation
 from strata_stats.store.players import secrets
 from strata_stats.store.players.players import Player, hash_id
 from tests.support.listener import Stranger
@@ -50,6 +51,38 @@ def test_an_erased_id_is_named_in_the_answer_and_its_nickname_does_not_come_back
     answer = laptop.introduce(alsoKnownAs=[phone.proof], playerName="Ann", namedAt=1000).json()
     assert answer["erasedIds"] == [phone.id]
     assert answer["playerName"] is None
+
+
+def test_each_new_name_is_later_than_the_last_even_while_the_clock_stands_still(open_door):
+    now = times.now()
+    ada, now_ms = Stranger("Ada", open_door(clock=lambda: now).client), times.to_ms(now)
+
+    def rename(name, **fields):
+        answer = ada.introduce(playerName=name, **fields).json()
+        return answer["playerName"], answer["namedAt"]
+
+    assert rename("Ann", namedAt=1000) == ("Ann", 1000)
+    assert rename("Bee", namedAt=1000) == ("Ann", 1000)
+    assert rename(" Cy\u202e ") == ("Cy", now_ms)
+    assert rename("") == ("", now_ms + 1)
+
+
+def test_a_name_that_is_chosen_now_is_kept_beside_an_erased_id(door):
+    phone, laptop, taken = (Stranger(name, door.client) for name in ("Phone", "Laptop", "Taken"))
+    phone.ask_to_forget(), taken.introduce()
+    others = [phone.proof, taken.proof | {"secret": "x" * 20}]
+    answer = laptop.introduce(alsoKnownAs=others, playerName="Ann").json()
+    assert answer["playerName"] == "Ann"
+    assert answer["erasedIds"] == [phone.id]
+
+
+def test_only_a_ranked_player_with_a_nickname_is_told_that_it_is_hidden(door):
+    named, nameless, helped = players = [Stranger(name, door.client) for name in ("Ada", "Bob", "Eve")]
+    for win in (door.enter(named), door.enter(nameless, playerName=None), door.enter(helped, hints=1)):
+        moderation.hide_name(door.database, moderation.author_of(door.database, win.message_id))
+    reasons = [each.results()["you"]["anonymous"] for each in players]
+    assert "has hidden your nickname" in reasons[0]
+    assert reasons[1:] == [None, None]
 
 
 def test_nobody_can_rename_join_or_erase_another_secrets_player(door):

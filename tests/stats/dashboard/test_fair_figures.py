@@ -184,3 +184,58 @@ def test_dates_whose_sessions_all_lack_a_time_show_no_collapse(web, database):
     page = words(web.get("/?period=7d"))
     assert "100%" not in page.partition("Sessions won")[0]
     assert "No session in these dates has a time" in page
+
+
+@pytest.mark.parametrize(
+    ("sessions", "pair"),
+    [
+        ({"1.0": 5, "1.1": 5, "dev": 19}, ("1.0", "1.1")),
+        ({"1.0": 5, "1.1": 5, "dev": 20}, ("1.1", "dev")),
+        ({"1.0": 20, "1.1": 20, "1.2": 2}, ("1.1", "1.2")),
+        ({"1.0": 21, "1.1": 20, "1.2": 2}, ("1.0", "1.1")),
+        ({"1.0": 30, "1.1": 1, "dev": 2}, ("1.0", "1.1")),
+        ({"1.0": 1, "1.1": 1, "dev": 30}, ("1.0", "dev")),
+    ],
+    ids=str,
+)
+def test_a_version_is_a_stray_while_it_has_few_sessions_and_is_odd_or_rare(web, database, sessions, pair):
+    for day, (version, count) in enumerate(sessions.items()):
+        take(database, *(envelope(appVersion=version) for _ in range(count)), at=NOW - timedelta(9 - day))
+    assert compared(web) == pair
+
+
+def test_one_version_is_compared_with_nothing(web, database):
+    take(database, envelope(appVersion="1.0"))
+    assert web.get("/api/versions").status_code == 404
+
+
+def test_changes_leave_out_the_sessions_with_no_time_of_the_period_before_too(web, database):
+    for days_ago in (10, 1):
+        take(database, envelope(), at=NOW - timedelta(days_ago))
+    take(database, envelope(), envelope(), at=NOW - timedelta(10), source="file")
+    page = words(web.get("/?period=7d"))
+    assert "from 1 " in page
+    assert "The changes leave out 2 sessions that were imported with no time." in page
+
+
+@pytest.mark.parametrize(
+    ("fault", "steps"),
+    [
+        (envelope(stage=0), ["show", "remove"]),
+        (envelope(headers={"type": "newer"}), ["show", "retry", "remove"]),
+        (envelope(), ["show", "retry"]),
+    ],
+    ids=["a wrong field", "an unknown type", "a fault of ours"],
+)
+def test_pipeline_offers_only_the_commands_that_the_cure_speaks_of(web, database, monkeypatch, fault, steps):
+    monkeypatch.setattr("strata_stats.ingest.examine.verify", None)
+    take(database, fault)
+    [cause] = web.get("/api/pipeline").json()["causes"]
+    assert [command.split()[2] for command in cause["commands"]] == steps
+
+
+def test_a_board_whose_few_sessions_could_be_bad_luck_is_not_called_hard(web, database):
+    for number, wins in ((1, 20), (2, 15)):
+        outcomes = ["won"] * wins + ["failed"] * (30 - wins)
+        take(database, *(on_board(number, None, outcome) for outcome in outcomes))
+    assert web.get("/api/hard-boards").json() == []

@@ -191,3 +191,21 @@ def test_a_players_page_has_all_their_dead_letters_if_the_id_is_long_enough(web,
         *(envelope(playerId=player_id, turns=each) for each in "xy"),
     )
     assert len(web.get("/api/player?id=m").json()["deadLetters"]) == count
+
+
+def test_a_players_page_has_no_dead_letter_of_a_longer_id_or_of_another_game(web, database):
+    take(database, envelope("m", playerId=PLAYER))
+    take(database, envelope(playerId=PLAYER, gameId=None))
+    take(
+        database, envelope(playerId=f"not-{PLAYER}", stage=0), envelope(playerId=PLAYER, gameId="x", stage=0)
+    )
+    assert [each["id"] for each in web.get("/api/player?id=m").json()["deadLetters"]] == [1]
+
+
+def test_a_players_page_gives_their_first_and_last_times_and_counts_only_their_wins(web, database):
+    for day, outcome in ((1, "won"), (2, "failed"), (3, "failed")):
+        session = envelope(f"m{day}", playerId=PLAYER, outcome=outcome)
+        take(database, session, at=datetime(2027, 5, day, tzinfo=UTC))
+    history = web.get("/api/player?id=m2").json()
+    assert (history["firstPlayedAt"][:10], history["lastPlayedAt"][:10]) == ("2027-05-01", "2027-05-03")
+    assert (history["wins"]["count"], history["wins"]["base"]) == (1, 3)

@@ -1,0 +1,40 @@
+"""Where the public page of a daily leads."""
+
+from datetime import UTC, datetime, timedelta
+
+from strata_rules.rulesets import FIRST_DAY
+from tests.support.dashboard import links, words
+
+NOW = datetime(2027, 1, 5, 12, tzinfo=UTC)
+
+
+def test_the_page_leads_to_the_days_beside_it_that_have_a_daily(open_door):
+    client = open_door(clock=lambda: NOW).client
+
+    def neighbours(day):
+        found = links(client.get(f"daily?date={day}&rules=1"))
+        return [link.removeprefix("?date=") for link in found if link.startswith("?")]
+
+    assert neighbours("2027-01-05") == ["2027-01-04"]
+    assert neighbours("2027-01-04") == ["2027-01-03", "2027-01-05"]
+    assert neighbours(FIRST_DAY) == [str(FIRST_DAY + timedelta(1))]
+    assert neighbours(FIRST_DAY + timedelta(1))[0] == str(FIRST_DAY)
+
+
+def test_only_the_days_usual_board_can_be_played_and_only_beside_the_game(open_door, tmp_path):
+    (web := tmp_path / "web").mkdir()
+    (web / "index.html").touch(), (web / "nunito.woff").touch()
+    client = open_door(clock=lambda: NOW, web=web).client
+    usual, older = client.get("daily"), client.get("daily?rules=1")
+    assert "./#daily=2027-01-05" in links(usual)
+    assert "An older version" not in words(usual)
+    assert "Play this board" not in words(older)
+    assert "daily?date=2027-01-05" in links(older)
+    assert "Play this board" not in words(open_door(clock=lambda: NOW).client.get("daily"))
+    assert "font-src 'self'" in usual.headers["Content-Security-Policy"]
+    assert client.get("nunito.woff").headers["Content-Type"] == "font/woff"
+
+
+def test_a_link_that_was_cut_short_is_explained_to_a_reader_and_to_a_program(door):
+    assert "That link is not whole" in words(door.client.get("daily?date=2027-01"))
+    assert "Give the date as in" in door.client.get("results?date=2027-01").json()["error"]
