@@ -11,7 +11,7 @@ from strata_rules.grid import CROSSES, bitboard, cells_in, spread
 from strata_rules.notation import CELLS_BY_NAME, name_cells, play_out
 from strata_rules.rulesets import GRADED, REASONED, read_code
 from strata_rules.solving import wording
-from strata_rules.solving.cards import folded
+from strata_rules.solving.cards import Picture, folded
 from strata_rules.solving.reasoning import explain, hint
 from strata_rules.solving.techniques import Knowledge, out_of_reach
 
@@ -139,3 +139,27 @@ def test_folding_leaves_fewer_cards_and_every_sentence(stage):
     cards = [card for each in deals for step in explain(each.puzzle.board, each.par) for card in step.reasons]
     assert len(folded(cards)) < len(cards)
     assert " ".join(card.text for card in folded(cards)) == " ".join(card.text for card in cards)
+
+
+def test_a_card_calls_a_beacon_a_beacon_and_says_truly_whether_it_is_at_0():
+    for match, _, board in claims(f"(The beacon|Tile) {COLUMN} (needs|is at 0)"):
+        cell = CELLS_BY_NAME[match[2]]
+        assert (match[1] == "The beacon") == bool(board.beacons >> cell & 1)
+        assert (match[3] == "needs") == bool(board.need(cell))
+
+
+def test_what_par_allows_is_what_is_left_of_it():
+    for match, _, board in claims(r"Par allows (?:just|only) (\w+) more pulse"):
+        assert NUMBERS[match[1]] == board.pulses_left
+    for match, _, board in claims(r"and par allows (?:only (?!none))?(\w+)\."):
+        assert NUMBERS[match[1]] == board.pulses_left
+
+
+def test_a_tile_that_comes_to_0_with_its_neighbour_is_left_alone():
+    for match, _, _ in claims(r"Bringing \w+ to 0 (turns|brings) [^.]+\. So (leave)?"):
+        assert (match[1] == "brings") == bool(match[2])
+
+
+def test_a_picture_takes_each_kind_of_mark_from_another_and_nothing_else():
+    ours, theirs = Picture(1, link=2, avoided=4, spared=8), Picture(16, link=32, avoided=64, spared=128)
+    assert ours.with_marks_of(theirs) == Picture(1, link=34, avoided=68, spared=136)

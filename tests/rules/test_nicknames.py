@@ -38,3 +38,21 @@ def test_any_name_is_safe_once_cleaned_and_is_found_by_what_is_shown(typed):
     assert not [each for each in shown if each in DIRECTIONS or unicodedata.category(each) in ("Cc", "Cs")]
     assert not shown or unicodedata.category(shown[0])[0] not in "MZ"
     assert folded(shown) == folded(typed)
+
+
+@pytest.mark.parametrize(
+    ("name", "typed"),
+    [
+        ("I\u015f\u0131k", "isik"),
+        ("Đorđe", "dorde"),
+        ("Ħal", "hal"),
+        ("Ærø", "aero"),
+        ("Cœur", "coeur"),
+        ("\uff21da", "ada"),
+        ("\u05d3\u05b8\u05bc\u05df", "\u05d3\u05df"),
+        ("\u0639\u064e\u0644\u0650\u064a", "\u0639\u0644\u064a"),
+    ],
+    ids=ascii,
+)
+def test_a_name_folds_to_what_a_plain_keyboard_types(name, typed):
+    assert folded(name) == typed

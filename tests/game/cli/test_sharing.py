@@ -1,12 +1,16 @@
 """The commands that talk to a statistics server, over a real socket."""
 
 import json
+from datetime import date
 
 import pytest
 
 from strata_events.http.protocol import Response
 from strata_game import bootstrap
-from tests.support.sessions import WIN, states, win
+from strata_game.play.setups import Setup
+from strata_game.telemetry.consent import Environment
+from strata_rules.rulesets import CLASSIC
+from tests.support.sessions import WIN, open_game, states, win
 from tests.support.statistics_server import StatisticsServer
 from tests.support.waiting import eventually
 
@@ -146,3 +150,51 @@ def test_results_say_why_the_player_is_shown_as_anonymous(relay, server):
     }
     server.interruption = Response(200, {}, json.dumps(answer).encode())
     assert "It is hidden." in relay("results").stdout
+
+
+def test_results_first_send_what_waits_and_say_how_to_send_a_result_that_is_held(relay, game, home, server):
+    win(game, Setup.for_day(date.fromisoformat(FIRST_DAILY)))
+    win(open_game(home, Environment(dsn=server.address)))
+    shown = relay("results", "--date", FIRST_DAILY, EVENT_TRANSPORT_DSN=server.address).stdout
+    assert "Your result has not been sent. `strata-relay send` sends it.\n" in shown
+    assert states(game.saves) == ["held", "delivered"]
+    game.sharing.turn_on(server.address, send_earlier=False)
+    assert "as you chose.\n" in relay("results", "--date", FIRST_DAILY).stdout
+
+
+def test_results_are_those_of_the_rules_that_the_player_played(relay, game, server):
+    day = date(2027, 1, 4)
+    win(game, Setup.of(CLASSIC.daily(day), "daily", day))
+    game.sharing.turn_on(server.address, send_earlier=False)
+    assert json.loads(relay("results", "--date", day, "--json").stdout)["rules"] == CLASSIC.version
+
+
+@pytest.mark.parametrize("command", ["send", "results"])
+def test_a_command_that_needs_a_server_says_how_to_connect(relay, command):
+    assert "run `strata-relay connect" in relay(command, status=1).stderr
+
+
+def test_connecting_again_finishes_an_erasure_that_was_still_to_do(relay, game, server):
+    game.sharing.forget_me(server.address)
+    assert "has forgotten you" in relay("connect", server.address).stderr
+
+
+def test_an_erasure_that_cannot_be_finished_is_told_and_holds_up_no_game(relay, game, server):
+    server.players = {"another secret": game.sharing.player_id}
+    game.sharing.forget_me(server.address)
+    game.sharing.turn_on(server.address, send_earlier=True), win(game)
+    assert "cannot speak for" in relay("send").stderr
+    assert states(game.saves) == ["delivered"]
+
+
+def test_a_failure_to_send_is_told_with_its_cause_and_with_what_else_waits(relay, game, server, tmp_path):
+    game.sharing.turn_on(server.address, send_earlier=True), win(game)
+    server.interruption = Response(503, {}, b'{"error": "No broker."}')
+    relay("export", file := tmp_path / "save")
+    assert "No broker" in relay("import", file).stderr
+    server.interruption = None
+    assert "No broker" in relay("doctor", status=1).stdout
+    game.sharing.rename("Ada")
+    assert "FAIL  backlog: Still to do: tell the server your nickname." in relay("doctor", status=1).stdout
+    server.interruption = Response(503, {}, b"{}")
+    assert "Still to do: tell the server your nickname." in relay("send", status=1).stderr

@@ -115,3 +115,36 @@ def test_hints_lead_to_par_whatever_the_player_has_marked(grade):
         marks = [f"{chance.choice(['lock', 'mark', 'cross'])} {CELL_NAMES[cell]}" for cell in tiles]
         end = following_hints(played(setup, marks))
         assert (end.phase, len(end.moves)) == (Phase.WON, setup.par)
+
+
+REASONED_BOARD = Setup.from_text("2D0Q7-8QKXQ")
+
+
+@pytest.mark.parametrize(("tool", "kind"), [("mark", "link"), ("cross", "avoided"), ("lock", "spared")])
+def test_a_hint_keeps_a_mark_only_if_the_win_bears_it_out(tool, kind):
+    board = REASONED_BOARD.puzzle.board
+    moves = solve(board).moves
+    link = play_out(board, moves).link
+    for cell in cells_in(board.pulsable):
+        is_right = {"mark": cell in link, "cross": cell not in link, "lock": cell not in moves}[tool]
+        look, why, *_ = hint_for(played(REASONED_BOARD, [f"{tool} {CELL_NAMES[cell]}"]))
+        assert ("marks is wrong" not in look.text) is is_right
+        assert (cell in cells_in(getattr(look.picture, kind))) is is_right
+        assert cell in cells_in(getattr(why.picture, kind)) or not is_right
+
+
+def test_a_hint_builds_on_what_an_earlier_one_explained_and_on_nothing_else():
+    step = next(step for step in walk_through(REASONED_BOARD) if step.pulses)
+    moves = [CELL_NAMES[cell] for cell in step.pulses]
+
+    def marks_after(*actions):
+        picture = hint_for(played(REASONED_BOARD, actions))[0].picture
+        return picture.link, picture.spared
+
+    assert marks_after("hint", *moves, "hint") == (step.after.link, step.after.spared)
+    assert marks_after(*moves, "hint") == (0, 0)
+
+
+def test_only_a_move_that_was_found_by_search_is_a_revelation():
+    assert hint_for(played(Setup.of(CLASSIC.deal(5, 7), "stage"), []))[-1].reveals
+    assert not hint_for(played(REASONED_BOARD, []))[-1].reveals

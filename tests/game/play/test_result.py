@@ -89,3 +89,9 @@ def test_the_shared_text_carries_a_streak_from_its_second_day(game, streak, line
 )
 def test_the_challenge_is_one_that_a_friend_can_meet(game, moves, words):
     assert challenge(act(game, game.begin(BOARD), moves)) == words
+
+
+def test_a_game_that_was_left_has_no_stars_and_challenges_a_friend_to_par(game):
+    left = act(game, game.begin(BOARD), "c1 c1 c1 c1 leave")
+    assert share_text(left).startswith("Strata Relay, Stage 3\n")
+    assert challenge(left) == "Can you do it in 3?"

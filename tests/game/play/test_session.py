@@ -9,7 +9,8 @@ from strata_game.errors import IllegalActionError
 from strata_game.play.phases import ENDS, TRANSITIONS, Phase
 from strata_game.play.session import Action, Session, stars
 from strata_rules.errors import RefusedPulseError
-from strata_rules.notation import name_cells, read_moves
+from strata_rules.grid import cells_in
+from strata_rules.notation import CELL_NAMES, name_cells, read_moves
 from strata_rules.pulse import positions
 from tests.support.sessions import BOARD, LOSS, NOON, WIN, split
 
@@ -125,3 +126,11 @@ def test_stars_fall_away_with_each_pulse_over_par():
     assert earned(hinted=False, shown=False) == [3, 2, 2, 1]
     assert earned(hinted=True, shown=False) == [2, 1, 1, 1]
     assert earned(hinted=False, shown=True) == [1, 1, 1, 1]
+
+
+def test_only_a_tile_that_takes_pulses_can_be_locked(game):
+    session = game.begin(BOARD)
+    stone = CELL_NAMES[cells_in(BOARD.puzzle.board.stone)[0]]
+    for name in (stone, "z9"):
+        with pytest.raises(IllegalActionError):
+            game.act(session, f"lock {name}", 0)

@@ -172,3 +172,24 @@ def test_no_stray_bytes_stop_the_game(path, tmp_path):
         assert game.record().won == before + 1
         assert game.share_text(game.past_sessions(9)[0])
         game.close()
+
+
+@pytest.mark.parametrize(
+    ("change", "is_listed"),
+    [
+        ("ended_at = 'once'", True),
+        ("ended_at = '2027-03-09 12:00'", True),
+        ("ended_at = NULL", True),
+        ("grade = 5", True),
+        ("grade = 0", False),
+        ("par = 1000", False),
+        ("campaign_board = 1000", False),
+        ("mode = 'unheard of'", False),
+        ("started_at = '2027-03-09 12:00'", False),
+        ("outcome = 'failed'", False),
+    ],
+)
+def test_a_finished_game_is_listed_unless_its_row_cannot_be_true(game, change, is_listed):
+    win(game, BOARD._replace(mode="daily", daily_date=game.today))
+    game.saves.db.execute(f"UPDATE sessions SET {change}")
+    assert [game.is_past(each) for each in game.past_sessions(1)] == [False] * is_listed

@@ -189,3 +189,14 @@ def test_a_save_of_format_4_opens_whole(home, tmp_path):
     assert (game.record().streak, game.record().progress.stars) == (1, {1: 3})
     assert states(game.saves) == ["delivered", "withheld"]
     assert game.sharing.to_do.erasures
+
+
+def test_a_new_save_leaves_the_view_to_the_board(game):
+    assert not game.settings.view_chosen
+
+
+@pytest.mark.parametrize("damage", [{"theme": "sepia"}, {"tool": "hammer"}, {"named_at": -1}], ids=str)
+def test_a_setting_that_the_game_cannot_use_gives_way_to_its_default(game, home, damage):
+    before = game.settings
+    game.change_settings(**damage)
+    assert open_game(home).settings == before

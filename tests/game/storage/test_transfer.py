@@ -144,3 +144,55 @@ def test_another_kind_of_file_changes_nothing(game, data, words):
     with pytest.raises(SaveError, match=words):
         game.import_save(data)
     assert game.export_save() == before
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "kept"),
+    [
+        ({"nickname": "Ada", "named_at": 2}, {"nickname": "Zoë", "named_at": 1}, ("Ada", 2, False)),
+        ({"nickname": "Ada", "named_at": 1}, {"named_at": 2, "renamed": True}, ("", 2, True)),
+        ({"nickname": "Ada"}, {"nickname": "Zoë"}, ("Zoë", 0, False)),
+        ({"nickname": "Ada"}, {}, ("Ada", 0, False)),
+        ({"renamed": True}, {}, ("", 0, True)),
+    ],
+)
+def test_an_import_keeps_the_nickname_that_was_chosen_last(game, phone, ours, theirs, kept):
+    game.change_settings(**ours), phone.change_settings(**theirs)
+    game.import_save(phone.export_save())
+    assert (game.settings.nickname, game.settings.named_at, game.settings.renamed) == kept
+
+
+def test_a_backup_does_not_bring_back_the_nickname_of_a_forgotten_player(game):
+    game.sharing.rename("Ada")
+    backup = game.export_save()
+    game.sharing.forget_me(ADDRESS), game.import_save(backup)
+    assert game.settings.nickname == ""
+
+
+def test_an_export_does_not_name_the_server_that_is_owed_an_erasure(game):
+    game.sharing.forget_me(ADDRESS)
+    assert ADDRESS.encode() not in game.export_save()
+
+
+@pytest.mark.parametrize(
+    ("use", "is_kept"),
+    [
+        (lambda game: None, False),
+        (lambda game: (game.export_save(), game.sharing.reset_player_id()), False),
+        (lambda game: game.change_settings(introduced=True), True),
+        (lambda game: game.import_save(open_game(game.saves.path.parent / "other").export_save()), True),
+        (win, True),
+    ],
+    ids=["new", "reset after an export", "known to a server", "taken from an import", "played"],
+)
+def test_an_import_joins_this_devices_id_only_if_anyone_can_know_it(game, phone, use, is_kept):
+    use(game)
+    game.import_save(phone.export_save())
+    assert game.sharing.to_do.join is is_kept
+
+
+@pytest.mark.parametrize("learner", [0, 1])
+def test_a_player_who_was_taught_on_either_device_is_not_taught_again(game, phone, learner):
+    (game, phone)[learner].change_settings(taught=True)
+    game.import_save(phone.export_save())
+    assert game.settings.taught
