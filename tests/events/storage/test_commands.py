@@ -5,12 +5,14 @@ import sqlite3
 from contextlib import closing
 from importlib import import_module
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import pytest
 from click.testing import CliRunner
 
-from strata_events import Outbox, Signer, upgrade_statements
+from strata_events import BrokerError, Envelope, Outbox, Signer, upgrade_statements
 from strata_events.cli import main
+from strata_events.storage.sqlite import transaction
 from strata_events.testing import StubBroker
 from strata_events.transport import UNROUTED
 from tests.support.shop import DSN, Invoice, Order
@@ -99,3 +101,17 @@ def test_an_upgrade_is_printed_so_that_it_stops_at_its_first_error(database, ope
     assert printed.startswith(opening)
     assert ";\n\n".join(upgrade_statements(database, outbox="to_send")) in printed
     assert printed.endswith(ending)
+
+
+def test_one_run_with_a_mistyped_address_does_not_stand_in_the_way_of_the_next(relay, outbox, broker):
+    with patch.object(broker, "route", side_effect=BrokerError("The broker has no such exchange.")):
+        relay("--once", "--dsn", DSN.replace("shop", "shpo"))
+    assert relay("--once").output == "Delivered 3.\n"
+
+
+def test_a_relay_keeps_a_thousand_delivered_rows_unless_told_otherwise(relay, outbox):
+    with transaction(outbox.db.native):
+        for _ in range(1000):
+            outbox.add(Envelope(b"{}", {}), "delivered")
+    relay("--once")
+    assert outbox.counts() == {"delivered": 1000}

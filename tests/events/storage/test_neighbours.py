@@ -2,7 +2,7 @@
 
 import asyncio
 import sqlite3
-from contextlib import closing
+from contextlib import closing, nullcontext
 
 import psycopg
 import pytest
@@ -236,3 +236,11 @@ def test_a_relay_that_cannot_connect_through_an_async_engine_leaves_no_event_loo
     with StubBroker(), pytest.raises(Exception, match="does not exist"):
         deliver(Outbox(create_async_engine(missing)), DSN)
     assert {loop.is_closed() for loop in loops} == {True}
+
+
+@pytest.mark.parametrize(
+    ("name", "is_taken"), [(f"{'s' * 63}.{'x' * 50}", True), (f"{'s' * 64}.x", False), ("bo\xeete", False)]
+)
+def test_a_name_may_be_as_long_as_postgresql_keeps_whole(name, is_taken):
+    with nullcontext() if is_taken else pytest.raises(ValueError, match="up to 50 letters"):
+        assert Outbox("postgresql:///shop", table=name).table.unquoted == name

@@ -10,9 +10,18 @@ import pytest
 import sqlalchemy as sa
 
 from strata_events import Inbox, Outbox, StorageError, UnrecoverableError, deliver, storage
+from strata_events.errors import HandlerError
 from strata_events.testing import StubBroker
 from tests.events.storage.calls import call, call_async
-from tests.support.connections import AsyncPsycopg, Engine, Psycopg, SqliteUrl, awaited
+from tests.support.connections import (
+    AsyncEngine,
+    AsyncPsycopg,
+    AsyncSessions,
+    Engine,
+    Psycopg,
+    SqliteUrl,
+    awaited,
+)
 from tests.support.shop import DSN
 
 
@@ -138,3 +147,19 @@ def test_a_missing_driver_names_the_extra_that_has_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
     with pytest.raises(StorageError, match=r"^psycopg is missing.*extra `postgres`"):
         Outbox("postgresql:///shop")
+
+
+@pytest.mark.parametrize("make", [AsyncPsycopg, AsyncEngine, AsyncSessions])
+def test_an_async_handler_awaits_its_statements_and_cannot_hide_an_error_in_one(make, url):
+    async def divide_by_zero(db):
+        pending = db.execute("SELECT 1 / 0" if make is AsyncPsycopg else sa.text("SELECT 1 / 0"))
+        with suppress(Exception):
+            await pending
+
+    async def once():
+        with pytest.raises(HandlerError, match="rolled back"):
+            await call_async(inbox, divide_by_zero)
+        await inbox.close()
+
+    inbox = Inbox(make(url).source)
+    asyncio.run(once())

@@ -9,11 +9,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from strata_events import BrokerError, Outbox, Publisher
+from strata_events import BrokerError, Envelope, Outbox, Publisher
 from strata_events.memory import MemoryTransport
 from strata_events.testing import StubBroker
 from strata_events.transport import UNROUTED
 from tests.support.shop import DSN, Invoice, Order
+from tests.support.waiting import eventually
 
 AWAY = BrokerError("The broker is away.")
 ORDER, INVOICE = Order(number=1), Invoice(number=1)
@@ -283,3 +284,34 @@ def test_a_slow_round_makes_it_unready_and_a_stuck_one_dead(start, outbox, broke
     ]
     publisher.stop(30)
     assert (publisher.is_live, publisher.is_ready) == (False, False)
+
+
+def test_it_looks_ten_times_a_second_unless_told_otherwise(start, outbox, broker, clock):
+    start()
+    outbox.add(ORDER)
+    clock.go_to(1)
+    assert broker.offered_at == [0.1]
+
+
+def test_no_page_is_begun_after_stop_has_returned(start, outbox, broker, clock, monkeypatch):
+    publisher = start(INVOICE, interval=1)
+    monkeypatch.setattr(broker, "route", lambda *_: broker.offered_at.append(publisher.stop(0) or clock.now))
+    outbox.add(ORDER)
+    clock.now = 1
+    publisher.wake()
+    eventually(lambda: not publisher.is_live)
+    assert broker.offered_at == [0, 1]
+
+
+def test_under_a_stub_a_delayed_message_is_handed_over_at_once(start, outbox, broker):
+    outbox.add(Envelope(b"{}", {"type": "thing.v1", "x-strata-due": 30 * 24 * 3600 * 1000}))
+    start()
+    assert broker.offered_at == [0]
+
+
+def test_a_relay_that_met_another_leaves_its_claim_so_that_the_other_stays_stopped(start, outbox, broker):
+    db, broker.error = outbox.db.native, AWAY
+    publisher = start(ORDER)
+    db.execute("INSERT INTO outbox_owners VALUES ('billing')")
+    publisher.stop(30)
+    assert sorted(db.execute("SELECT exchange FROM outbox_owners")) == [("billing",), ("shop",)]

@@ -228,3 +228,15 @@ def test_a_relay_prepares_no_statement_since_a_pooler_may_not_keep_it(shop):
         outbox.counts()
     with closing(outbox.connections), outbox.connections.borrow() as db:
         assert db.execute("SELECT name FROM pg_prepared_statements", {}).rows == []
+
+
+def test_a_relay_waits_for_no_row_that_another_has_locked(shop):
+    outbox = Outbox(f"{shop.url}?options=-clock_timeout%3D1000", keep_delivered=0)
+    with psycopg.connect(shop.url) as db, closing(outbox.connections):
+        for state in ("delivered", "delivered", "waiting", "waiting"):
+            Outbox(db).add(Order(number=1), state)
+        db.commit()
+        db.execute("SELECT 1 FROM outbox WHERE position IN (1, 3) FOR UPDATE")
+        outbox.prune(), outbox.explain_wait("away")
+        [rows] = outbox.pages()
+    assert [(row.position, row.problem) for row in rows] == [(1, None), (3, None), (4, "away")]

@@ -221,3 +221,12 @@ def test_an_applications_own_table_in_the_metadata_is_not_taken_for_the_outbox(s
 def test_every_table_takes_the_schema_in_its_name():
     define_tables(metadata := sa.MetaData(), outbox="shop.to_send", inbox="billing.handled")
     assert set(metadata.tables) == {"shop.to_send", "shop.to_send_owners", "billing.handled"}
+
+
+def test_a_session_is_in_a_transaction_once_the_handler_has_begun_one(inbox):
+    assert call(inbox, lambda session: session.begin() and session.in_transaction())
+
+
+def test_an_engine_that_commits_each_statement_is_refused_on_sqlite_too(engine):
+    with pytest.raises(StorageError, match="AUTOCOMMIT"):
+        call(Inbox(engine.execution_options(isolation_level="AUTOCOMMIT")))

@@ -4,10 +4,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from strata_events import Envelope, Inbox, Outbox, Refusal, StorageError
+from strata_events import Envelope, Inbox, Outbox, Refusal, StorageError, deliver
 from strata_events.lines import write_line
-from strata_events.storage.rows import DAMAGED
+from strata_events.storage.rows import DAMAGED, read_row
+from strata_events.testing import StubBroker
 from tests.support.programs import ROOT
+from tests.support.shop import DSN
 
 
 def numbered(number):
@@ -255,3 +257,18 @@ def test_an_upgrade_keeps_damaged_rows_as_refused_ones(db):
     db.execute("INSERT INTO outbox VALUES (7, NULL, NULL, 'wai#ing', NULL)")
     Outbox(db)
     assert db.execute("SELECT position, state FROM outbox").fetchall() == [(7, "refused")]
+
+
+def test_a_body_that_its_driver_gives_as_a_view_is_read_as_bytes():
+    assert repr(read_row(1, "{}", memoryview(b"[]"), "waiting", None).envelope.body) == "b'[]'"
+
+
+def test_a_delivery_tells_its_progress_page_by_page(db, monkeypatch):
+    monkeypatch.setattr("strata_events.outbox.PAGE", 2)
+    outbox, sizes = Outbox(db), []
+    with db:
+        for number in range(3):
+            outbox.add(numbered(number))
+    with StubBroker():
+        deliver(outbox, DSN, progress=sizes.append)
+    assert sizes == [2, 1]

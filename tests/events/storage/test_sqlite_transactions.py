@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from strata_events import Inbox, Outbox, UnrecoverableError, deliver
-from strata_events.errors import HandlerError
+from strata_events.errors import HandlerError, OutboxBusyError
 from strata_events.storage.sqlite import transaction
 from strata_events.testing import StubBroker
 from tests.events.storage.calls import call
@@ -143,3 +143,19 @@ def test_opening_an_outbox_that_is_up_to_date_needs_no_lock(db, outbox, tmp_path
 def test_a_relay_waits_for_a_lock_that_is_held_briefly(outbox, sqlite_url):
     with closing(Outbox(sqlite_url).connections) as pool, pool.borrow() as db:
         assert db.execute("PRAGMA busy_timeout", {}).rows[0][0] >= 1000
+
+
+def test_a_block_may_end_its_transaction_itself(db):
+    with transaction(db):
+        db.execute("INSERT INTO effects VALUES (1)")
+        db.rollback()
+    assert effects(db) == []
+
+
+def test_a_write_that_another_has_overtaken_counts_as_a_lock(db, outbox, sqlite_url):
+    db.execute("PRAGMA journal_mode = WAL")
+    with pytest.raises(OutboxBusyError), Outbox(sqlite_url).committed() as relays:  # noqa: PT012
+        relays.db.execute("BEGIN", {}), relays.counts()
+        with db:
+            outbox.add(Order(number=2))
+        relays.settle({1: None})
