@@ -1,6 +1,7 @@
 import json
 from datetime import datetime
 from decimal import Decimal
+from enum import Flag, IntFlag
 from typing import Annotated, Any, Literal
 
 import pytest
@@ -27,6 +28,7 @@ def broken(old, new):
     return [sorted({change.field for change in side}) for side in (report.old_senders, report.old_receivers)]
 
 
+Colours, Switches = Flag("Colours", "RED GREEN"), IntFlag("Switches", "ON UP")
 CARD, CASH = part(kind=Literal["card"], number=str), part(kind=Literal["cash"])
 
 
@@ -50,8 +52,12 @@ CARD, CASH = part(kind=Literal["card"], number=str), part(kind=Literal["cash"])
         (tuple[int, int], tuple[int, float], "a[1]"),
         (list[part(b=int)], list[part(b=(int, 0))], "a[].b"),
         (CARD, CARD | CASH, "a.kind"),
+        (Annotated[list[int], Field(max_length=1)], set[int], "a"),
+        (tuple[int], list[int | str], "a[0]"),
+        (Annotated[Decimal, Field(gt=0)] | None, Decimal | None, "a"),
+        (Colours, Switches, "a"),
     ],
-    ids=range(17),
+    ids=range(21),
 )
 def test_a_wider_type_breaks_old_receivers_and_a_narrower_one_old_senders(narrow, wide, field):
     [senders, receivers] = broken(message(a=narrow), message(a=wide))
@@ -118,6 +124,18 @@ def test_a_rule_that_is_not_understood_breaks_if_it_changes():
     plain, odd = {"type": "object"}, {"type": "object", "not": {"required": ["a"]}}
     assert compare(odd, odd).is_compatible
     assert compare(plain, odd).old_senders
+
+
+def test_only_the_first_of_many_refused_values_are_named():
+    old, new = (json_schema(message(a=(int, Field(ge=1, le=most)))) for most in (9, 3))
+    assert compare(old, new).old_senders[0].problem.startswith("may be 4 or 5 or 6 or 7 or 8 or more,")
+
+
+def test_a_decimal_s_limits_are_written_where_other_tools_ignore_them():
+    schema = json_schema(message(a=(Decimal, Field(gt=0, le=Decimal("9.5"), decimal_places=2))))
+    assert json.dumps(schema["properties"]["a"]["x-limits"]) == (
+        '{"exclusiveMinimum": 0, "maxPlaces": 2, "maximum": 9.5}'
+    )
 
 
 def run(*arguments):

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from strata_events.lines import write_line
 from tests.support.advice import commands_in
 from tests.support.messages import SIX, envelope
 
@@ -131,6 +132,41 @@ def test_one_chance_likeness_to_an_earlier_release_s_sessions_raises_no_question
     assert sessions(stats) == {"neighbour": 30, "orchard": 6}
 
 
+def test_a_few_edited_lines_are_noticed_among_many_of_an_earlier_release(imported_earlier, imported):
+    imported_earlier(first := events(100))
+    imported([each | {"par": 1} for each in first[:3]] + first[3:], status=1)
+
+
+def test_a_repeat_of_a_game_with_no_time_is_not_taken_for_an_edit(stats, imported_earlier, imported):
+    imported_earlier(first := events(5, dated=False))
+    imported([*first, first[0]])
+    assert sessions(stats) == {"neighbour": 30, "orchard": 6}
+
+
+@pytest.mark.parametrize("dated", [True, False])
+def test_one_line_that_was_rewritten_beyond_recognition_is_noticed(imported, dated):
+    imported(first := events(20, dated=dated))
+    rewritten = first[0] | {"seed": 0, "turns": 0, "durationMs": 1}
+    assert "edited copy" in imported([rewritten, *first[1:]], status=1).stderr
+
+
+def test_an_event_that_keeps_its_message_id_but_not_its_fields_is_an_edit(stats):
+    stats.store(envelope(headers={"message_id": "kept"}))
+    edited = write_line(envelope(turns=99, headers={"message_id": "kept"}))
+    assert "edited copy" in stats("import", "-", stdin=edited, status=1).stderr
+
+
+def test_events_with_their_own_ids_and_those_of_an_export_are_never_taken_for_edits(
+    stats, imported, tmp_path
+):
+    imported(first := events(10, dated=False))
+    elsewhere = {"STRATA_DATABASE_URL": f"sqlite:///{tmp_path}/elsewhere"}
+    stats("import", "-", stdin=json.dumps([each | {"par": 1} for each in first]), **elsewhere)
+    stats("import", "-", stdin=stats("export", **elsewhere).stdout)
+    stats.store(*(envelope(**each) for each in first))
+    assert sessions(stats) == {"neighbour": 30, "orchard": 30}
+
+
 def test_the_other_answer_keeps_both_files(stats, imported):
     imported(first := events(10))
     _, add = commands_in(imported([each | {"par": 1} for each in first], status=1).stderr)
@@ -225,6 +261,37 @@ def test_an_import_is_undone_whole_even_after_pruning_and_a_restore(stats, impor
     stats("undo-import", f" {import_id(done).upper()} ")
     assert sessions(stats) == {"neighbour": 30}
     assert "holds nothing" in stats("undo-import", import_id(done), status=1).stderr
+
+
+def test_a_dry_run_of_undoing_shows_what_would_go_and_removes_nothing(stats, imported):
+    done = imported(events(10))
+    said = stats("undo-import", import_id(done), "--dry-run").stdout
+    assert said.startswith("Would remove sessions: 10; dead letters: 0.")
+    assert said.endswith("10  orchard\n")
+    assert sessions(stats) == {"neighbour": 30, "orchard": 10}
+
+
+@pytest.mark.parametrize("by_replacing", [True, False])
+def test_what_is_taken_out_leaves_no_trace_in_the_files(stats, imported, home, by_replacing):
+    first = import_id(imported([each | {"playerId": "mistaken-id"} for each in events(10)]))
+    if by_replacing:
+        said = imported(events(10), "--replace", f" {first.upper()} ").stderr
+        assert said.startswith("Took out sessions: 10; dead letters: 0.")
+    else:
+        assert stats("undo-import", first).stdout.startswith("Removed sessions: 10")
+    assert not [path for path in home.glob("*.sqlite3*") if b"mistaken-id" in path.read_bytes()]
+
+
+def test_only_an_import_that_added_events_of_its_own_offers_to_be_undone(stats, imported, tmp_path):
+    imported(events(10))
+    assert commands_in(imported(events(10)).stderr) == []
+    restored = {"STRATA_DATABASE_URL": f"sqlite:///{tmp_path}/restored"}
+    assert commands_in(stats("import", "-", stdin=stats("export").stdout, **restored).stderr) == []
+
+
+def test_a_store_with_no_import_says_so(stats):
+    stats.store(envelope(), at=START)
+    assert "no import on record" in stats("imports").stderr
 
 
 def test_one_mistake_on_many_lines_is_told_once(imported):

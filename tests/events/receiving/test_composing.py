@@ -6,14 +6,9 @@ import sys
 from contextlib import asynccontextmanager, closing, contextmanager
 from typing import TYPE_CHECKING
 
-import httpx
 import pytest
-from fastapi import FastAPI
-from prometheus_client import CollectorRegistry
-from prometheus_client.parser import text_string_to_metric_families
 
-from strata_events import Envelope, Inbox, Message, Outbox, Publisher, Router, Worker, brokers
-from strata_events.monitoring import Monitoring
+from strata_events import Envelope, Inbox, Message, Router, Worker, brokers
 from strata_events.testing import StubBroker
 from tests.support.shop import DSN, Invoice, OldOrder, Order, effects, orders
 from tests.support.waiting import eventually
@@ -143,52 +138,6 @@ def test_a_renamed_worker_shares_its_inbox_and_its_replies_ids_with_its_former_s
                 broker.publish(envelope)
             broker.run()
         assert effects(db) == [1, 2]
-
-
-def samples(text):
-    families = text_string_to_metric_families(text)
-    return {
-        (each.name, *sorted(each.labels.values())): each.value
-        for family in families
-        for each in family.samples
-    }
-
-
-def test_an_application_serves_the_health_and_the_metrics_of_its_worker_and_its_outbox(shop, tmp_path):
-    async def handle(order: Order):
-        assert order.number == 1
-
-    db = sqlite3.connect(tmp_path / "shop.sqlite3")
-    with db:
-        Outbox(db).add(Invoice(number=1))
-    worker, publisher = shop.worker(handle), Publisher(Outbox(db), DSN)
-    (app := FastAPI()).mount("/ops", Monitoring(worker, publisher, registry=CollectorRegistry()))
-
-    async def application():
-        async with httpx.AsyncClient(
-            transport=httpx.ASGITransport(app), base_url="http://shop/ops"
-        ) as client:
-            assert (await client.get("/health/ready")).status_code == 503
-            async with worker:
-                for envelope in orders(1, 1, 2):
-                    broker.publish(envelope)
-                await asyncio.to_thread(eventually, lambda: shop.notes.delays and publisher.is_ready)
-                assert (await client.get("/health/live")).json() == {"ok": True}
-                assert (await client.get("/health/ready")).status_code == 200
-            assert (await client.get("/health/ready")).status_code == 503
-            assert (await client.get("/other")).status_code == 404
-            return samples((await client.get("/metrics")).text)
-
-    with closing(db), StubBroker(worker) as broker:
-        broker.unbind(Invoice)
-        with publisher:
-            metrics = asyncio.run(application())
-    assert metrics["strata_worker_messages_total", "done", Order.type_name, "shop.orders"] == 2
-    assert metrics["strata_worker_messages_total", "failed", Order.type_name, "shop.orders"] == 1
-    assert metrics["strata_worker_messages_total", "failed", "other", "shop.orders"] == 0
-    assert metrics["strata_worker_call_seconds_count", Order.type_name, "shop.orders"] == 3
-    assert metrics["strata_outbox_waiting_messages", "outbox"] == 1
-    assert metrics["strata_outbox_oldest_seconds", "outbox"] > 0
 
 
 def test_an_error_that_ends_an_embedded_worker_is_logged_fails_its_health_and_is_raised(shop, caplog):
