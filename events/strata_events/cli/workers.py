@@ -35,7 +35,7 @@ def _run_together(workers: "Sequence[Worker]", until_empty: bool) -> None:
     """Run workers on one event loop, as a shared async engine or client needs. An error in one stops all."""
     import asyncio
 
-    from strata_events.receiving.runners import run_on_a_new_loop
+    from strata_events.event_loops import run_on_a_new_loop
     from strata_events.signals import on_termination
 
     def stop() -> None:

@@ -5,8 +5,7 @@ event loop, and handlers run in the thread that called `run`.
 """
 
 import asyncio
-import sys
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from contextvars import Context, copy_context
 from functools import partial
@@ -34,14 +33,6 @@ def run_inline(work: Awaitable[_T]) -> _T:
     except StopIteration as stop:
         return stop.value  # type: ignore[no-any-return]
     raise RuntimeError("Only an `async def` handler can wait for an event loop.")
-
-
-def run_on_a_new_loop(work: Coroutine[Any, Any, None]) -> None:
-    # psycopg's async connections refuse the loop that Windows has by default.
-    with asyncio.Runner(
-        loop_factory=asyncio.SelectorEventLoop if sys.platform == "win32" else None
-    ) as runner:
-        runner.run(work)
 
 
 def exited(request: BaseException) -> HandlerError:

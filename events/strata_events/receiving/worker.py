@@ -11,6 +11,7 @@ from strata_events import brokers
 from strata_events.amqp.dsn import Dsn
 from strata_events.envelope import is_php_class
 from strata_events.errors import DsnError
+from strata_events.event_loops import has_running_loop, run_on_a_new_loop
 from strata_events.receiving import lifespan
 from strata_events.receiving.dispatcher import Dispatcher
 from strata_events.receiving.envelopes import EnvelopeDispatcher
@@ -22,7 +23,7 @@ from strata_events.receiving.outcomes import Policy
 from strata_events.receiving.prefetch import Prefetch
 from strata_events.receiving.router import Router
 from strata_events.receiving.run import Run
-from strata_events.receiving.runners import InlineRunner, LoopRunner, Runner, run_inline, run_on_a_new_loop
+from strata_events.receiving.runners import InlineRunner, LoopRunner, Runner, run_inline
 from strata_events.receiving.schedule import Schedule
 from strata_events.receiving.supervisor import Supervisor
 from strata_events.receiving.tally import Tally
@@ -148,7 +149,7 @@ class Worker(Router):
         with on_termination(self.stop):
             if not (needs_loop or any(each.needs_loop for each in self.handlers().all)):
                 run_inline(self._run(InlineRunner(), manager, until_empty))
-            elif _has_running_loop():
+            elif has_running_loop():
                 raise RuntimeError("Inside an event loop, use `await worker.serve()` in place of `run`.")
             else:
                 run_on_a_new_loop(on_a_loop())
@@ -259,10 +260,3 @@ class Worker(Router):
             await runner.blocking(supervisor.join)
         if supervisor.error is not None:
             raise supervisor.error
-
-
-def _has_running_loop() -> bool:
-    try:
-        return bool(asyncio.get_running_loop())
-    except RuntimeError:
-        return False

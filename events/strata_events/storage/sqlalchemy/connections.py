@@ -13,6 +13,7 @@ from sqlalchemy.ext.asyncio import AsyncEngine, async_sessionmaker
 from sqlalchemy.orm import Session, sessionmaker
 from sqlalchemy.util import greenlet_spawn
 
+from strata_events.event_loops import has_running_loop
 from strata_events.storage.interface import Connection, Parameters, Pool, Result, read_committed
 from strata_events.storage.pool import IdleConnections
 from strata_events.storage.tables import POSTGRESQL, TableName
@@ -121,18 +122,10 @@ class _PrivateConnection(Connection):
         if not self._loop:
             return function(*arguments)
         run = partial(self._loop.run_until_complete, greenlet_spawn(function, *arguments))
-        if not _has_running_loop():
+        if not has_running_loop():
             return run()
         with ThreadPoolExecutor(1) as thread:
             return thread.submit(run).result()
-
-
-def _has_running_loop() -> bool:
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        return False
-    return True
 
 
 @cache
