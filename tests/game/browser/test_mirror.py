@@ -41,3 +41,21 @@ def test_a_change_writes_only_its_own_block(tmp_path):
     (tmp_path / "save").write_bytes(content)
     mirror.write()
     assert calls == [("store", 100 * BLOCK, [(7 * BLOCK, content[7 * BLOCK : 8 * BLOCK])])]
+
+
+def test_a_block_is_sent_again_until_no_write_of_it_can_still_fail(tmp_path):
+    calls, path = [], tmp_path / "save"
+    mirror = Mirror(calls.append, path, bytes(2 * BLOCK))
+
+    def sent_after_writing(first, second):
+        path.write_bytes(first * BLOCK + second * BLOCK)
+        mirror.write()
+        return [at for at, _ in calls[-1][2]]
+
+    sent_after_writing(b"a", b"\0")
+    sent_after_writing(b"b", b"\0")
+    mirror.settle(None)
+    assert sent_after_writing(b"b", b"a") == [0, BLOCK]
+    for _ in range(2):
+        mirror.settle(None)
+    assert sent_after_writing(b"b", b"b") == [BLOCK]

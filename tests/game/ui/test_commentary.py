@@ -231,3 +231,23 @@ def test_a_campaign_board_keeps_its_own_tip_up_and_adds_no_rules_or_offer(home):
     assert "Free lesson" not in player.words
     player.pulse(setup.puzzle.witness[0])
     assert setup.lesson.rstrip(".") in player.words
+
+
+def test_a_finger_held_on_glass_shows_what_can_move_it_and_is_not_refused(home):
+    player = Player(home, first=WITH_BOTH)
+    place = player.top_of(min(cells_in(player.view.board.glass)))
+    player.app.handle(PointerDown(place, touch=True))
+    player.app.handle(PointerUp(place, held=1))
+    assert ("can move it" in player.words, player.platform.cues) == (True, [])
+
+
+def test_a_crystal_is_never_described_as_a_tile_that_pulses_move(player):
+    player.pulse(A1)
+    assert "can move it" not in player.words
+
+
+def test_the_first_boards_have_no_lock_or_pencil_but_their_keys_work(home):
+    player = Player(home, first=Setup.for_campaign(1))
+    assert not {"Lock", "Pencil"} & set(player.words.split())
+    player.key("p")
+    assert "Tap a tile to ring it" in player.words

@@ -161,3 +161,23 @@ def test_a_mistyped_code_is_explained_beside_its_field_until_it_is_changed(home)
     assert outline.announcement in player.words
     player.key("backspace")
     assert player.app.outline().announcement == ""
+
+
+def test_a_key_that_means_nothing_does_not_press_the_suggested_button(home):
+    player = Player(home)
+    player.key("j")
+    assert player.scene == "Home"
+
+
+def test_the_keyboard_carries_on_when_the_button_that_it_was_on_has_gone(player):
+    player.key("h", "y")
+    player.app.handle(Focused("button-x"))
+    player.key("enter", "tab")
+    assert focused(player) == "Back"
+
+
+def test_tab_moves_on_from_a_button_that_has_just_been_used_up(player):
+    player.pulse(C1)
+    player.app.handle(Focused("button-u"))
+    player.key("enter", "tab")
+    assert focused(player) == "Lock"

@@ -142,7 +142,7 @@ def test_the_lessons_suggest_the_first_that_is_not_done(player):
 
 
 def test_the_calendar_counts_the_month_and_stops_at_the_first_and_the_present_one(player):
-    for days in (9, 8, 3):
+    for days in (14, 8, 7):
         player.date = NOON - timedelta(days)
         win(player.game, Setup.for_day(player.date.date()))
     player.date = NOON
@@ -195,3 +195,10 @@ def test_the_calendar_reaches_a_month_on_its_first_day_and_shows_the_days_to_com
     player.key("a", "page up", "page down")
     assert player.app.page.title == "March 2027"
     assert " ".join(["Mon Tue Wed Thu Fri Sat Sun", *map(str, range(1, 32))]) in player.words
+
+
+def test_home_leads_a_player_whose_save_safari_may_erase_to_the_way_to_keep_it(player):
+    player.platform.save_risk = "safari"
+    win_campaign(player, 1)
+    player.press("Keep your save")
+    assert "after a week without a visit" in player.app.outline().announcement
