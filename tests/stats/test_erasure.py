@@ -11,7 +11,8 @@ from strata_stats.cli import housekeeping
 from strata_stats.maintenance.erasure import erase, erase_all
 from strata_stats.maintenance.exporting import export_lines
 from strata_stats.store.players import hidden_names, names, secrets
-from strata_stats.store.players.players import EVERY_GAME, Player, hash_id
+from strata_stats.store.players.players import EVERY_GAME, Player, hash_id, numbers_of
+from tests.support.advice import commands_in
 from tests.support.messages import SIX, daily_win, envelope, take
 
 PLAYER = "0123456789abcdef0123456789abcdef"
@@ -146,3 +147,13 @@ def test_no_erasure_is_kept_under_a_name_that_no_game_can_have(stats):
     assert "not a gameId" in stats("erase", PLAYER, "--game", "x" * 65, status=1).stderr
     assert "dead letters: 1" in stats("erase", PLAYER).stdout
     stats("import", "-", stdin=stats("export").stdout)
+
+
+@pytest.mark.parametrize("store_url", ["sqlite"], indirect=True)
+def test_undoing_an_import_forgets_the_players_who_came_only_with_it(database, stats):
+    take(database, envelope(playerId="regular"))
+    lines = json.dumps([SIX | {"playerId": player, "seed": 1} for player in ("regular", "imported")])
+    stats(*commands_in(stats("import", "-", stdin=lines).stderr)[0])
+    with database.reading() as connection:
+        known = numbers_of(connection, [hash_id("regular"), hash_id("imported")])
+    assert list(known) == [Player(hash_id("regular"), "g")]

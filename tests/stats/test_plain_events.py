@@ -87,3 +87,11 @@ def test_the_report_says_how_many_sessions_its_tables_leave_out(stats):
     assert "In no table" not in stats("report").stderr
     stats.store(envelope(playerId="p", mode="custom"), envelope(playerId="p", mode="daily"))
     assert "opened by a code: 2." in stats("report").stderr
+
+
+@pytest.mark.parametrize(("fields", "lacking"), [({}, "playerId"), ({"playerId": "p"}, "completedAt")])
+def test_the_report_names_the_field_that_a_file_lacks_and_how_to_add_it(stats, fields, lacking):
+    stats("import", "-", stdin=json.dumps(SIX | fields))
+    [told] = stats("report").stderr.splitlines()
+    assert f"Send `{lacking}` in each event" in told
+    assert "offers to replace the earlier import" in told

@@ -198,3 +198,14 @@ def test_a_failure_to_send_is_told_with_its_cause_and_with_what_else_waits(relay
     assert "FAIL  backlog: Still to do: tell the server your nickname." in relay("doctor", status=1).stdout
     server.interruption = Response(503, {}, b"{}")
     assert "Still to do: tell the server your nickname." in relay("send", status=1).stderr
+
+
+def test_an_import_with_no_news_says_nothing_of_the_server(relay, game, server, tmp_path):
+    game.sharing.turn_on(server.address, send_earlier=True), win(game)
+    relay("export", file := tmp_path / "save")
+    assert "Done" not in relay("import", file).stderr
+
+
+def test_connect_says_when_a_server_that_answers_will_not_take_the_player(relay, game, server):
+    server.players = {"another secret": game.sharing.player_id}
+    assert "from another device" in relay("connect", server.address, status=1).stderr

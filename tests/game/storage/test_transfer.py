@@ -196,3 +196,12 @@ def test_a_player_who_was_taught_on_either_device_is_not_taught_again(game, phon
     (game, phone)[learner].change_settings(taught=True)
     game.import_save(phone.export_save())
     assert game.settings.taught
+
+
+@pytest.mark.parametrize("has_moved_on", [False, True])
+def test_the_news_of_an_erasure_outlasts_an_import_unless_that_replaces_the_id(game, phone, has_moved_on):
+    phone.import_save(game.export_save())
+    if has_moved_on:
+        phone.sharing.reset_player_id()
+    game.sharing.stop_for_erasure(), game.import_save(phone.export_save())
+    assert game.sharing.is_stopped_by_erasure is not has_moved_on

@@ -6,8 +6,11 @@ import pytest
 
 from strata_events.http.protocol import Response
 from strata_game.play.setups import Setup
+from strata_game.storage.identities import Identity
+from strata_game.telemetry import introduction
 from tests.support.device import Device
 from tests.support.sessions import NOON, bodies, states, win
+from tests.support.statistics_server import ADDRESS
 
 DAILY = Setup.for_day(NOON.date())
 NOON_MS = int(NOON.timestamp() * 1000)
@@ -105,10 +108,28 @@ def test_a_refused_game_has_the_server_asked_whether_it_has_erased_the_player(ph
     assert phone.sharing.summary == "Off. The server erased you"
 
 
-def test_a_game_that_must_wait_is_no_reason_for_an_introduction(phone):
-    phone.server.allowance = 1
+@pytest.mark.parametrize("refusal", [None, "Not this one."])
+def test_one_refused_game_makes_an_introduction_due_and_one_that_must_wait_does_not(phone, refusal):
+    phone.server.allowance, phone.server.refusal = 1, refusal
     win(phone.game), win(phone.game), phone.run()
-    assert introductions(phone) == []
+    assert introduction.is_due(phone.sharing) is bool(refusal)
+
+
+def test_the_nickname_is_told_only_once_no_id_can_turn_out_to_be_erased(phone):
+    for number in range(21):
+        phone.game.saves.identities.put(Identity(f"id-{number}", "key"), "joined")
+    phone.sharing.rename("Ada"), phone.run()
+    told = [(len(body["alsoKnownAs"]), body.get("playerName")) for body in introductions(phone)]
+    assert told == [(20, None), (1, "Ada")]
+
+
+def test_a_second_server_that_has_erased_the_player_is_not_given_a_new_id_unasked(phone):
+    player_id = phone.sharing.player_id
+    phone.server.erased.add(player_id)
+    for address in (ADDRESS, "https://elsewhere.example"):
+        phone.sharing.turn_on(address, send_earlier=True), phone.run()
+    assert phone.sharing.reminder == "The server erased you"
+    assert phone.sharing.player_id == player_id
 
 
 def test_a_new_id_is_introduced_at_once(phone):

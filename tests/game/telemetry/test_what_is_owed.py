@@ -9,6 +9,7 @@ from strata_events.http.protocol import Response
 from strata_game.errors import SharingError
 from strata_game.play.setups import Setup
 from strata_game.storage import erasures
+from strata_game.storage.identities import Identity, OldSecret
 from strata_game.telemetry.own_result import ResultStatus, own_result
 from strata_game.telemetry.results import DailyResults, You, read_results
 from tests.support.device import Device
@@ -188,3 +189,21 @@ def test_an_erasure_is_owed_only_to_a_server_and_is_done_at_each_apart(phone):
         erasures.add(phone.game.saves.db, address, ["an-id"])
     erasures.remove(phone.game.saves.db, ADDRESS, ["an-id"])
     assert phone.sharing.to_do.erasures == {"https://elsewhere.example": {"an-id"}}
+
+
+def test_an_erasure_that_waits_is_shown_while_sending_is_on_again(phone):
+    phone.sharing.forget_me(), phone.sharing.turn_on(send_earlier=True)
+    assert phone.sharing.summary == "On. Forget me is still to do"
+
+
+def test_forget_me_tries_each_old_secret_that_lost_its_id_and_counts_its_games(phone):
+    for secret in ("unknown", "known"):
+        phone.game.saves.identities.keep_old_secret(OldSecret(secret, None, phone.sharing.server.address))
+    phone.server.players["known"], phone.server.events["old"] = "lost-id", {"playerId": "lost-id"}
+    assert "has erased 1 game, and has forgotten you" in phone.forget()
+
+
+def test_an_id_with_two_keys_is_erased_by_the_one_that_the_server_knows(phone):
+    phone.game.saves.identities.put(Identity(phone.sharing.player_id, "another-key"), "joined")
+    assert "has forgotten you" in phone.forget()
+    assert phone.sharing.reminder is None
