@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from strata_events.errors import EventsError, SchemaError
@@ -54,14 +55,19 @@ def load_workers(references: Iterable[str]) -> "list[Worker]":
         if os.environ.get("DJANGO_SETTINGS_MODULE") and not workers:
             import_module("django").setup()
         try:
-            worker = getattr(import_module(module), name, None)
+            loaded = import_module(module)
         except ModuleNotFoundError as error:
             if not f"{module}.".startswith(f"{error.name}."):
                 raise
             raise EventsError(
                 f"There is no module {module} in this folder, or among those installed."
             ) from None
-        if not isinstance(worker, Worker):
+        if ".py:" in reference and not _is_from(loaded, folder / f"{module}.py"):
+            raise EventsError(
+                f"Another module is already called {module}, so {reference} cannot be loaded: "
+                "rename the file, or write package.module:worker."
+            )
+        if not isinstance(worker := getattr(loaded, name, None), Worker):
             raise EventsError(f"{module} has no Worker that is called {name}.")
         try:
             queue = worker.topology().queue
@@ -70,6 +76,10 @@ def load_workers(references: Iterable[str]) -> "list[Worker]":
         if workers.setdefault((worker.dsn, queue), worker) is not worker:
             raise EventsError(f"Two workers have the queue {queue}: give each a name of its own.")
     return list(workers.values())
+
+
+def _is_from(module: ModuleType, file: Path) -> bool:
+    return Path(getattr(module, "__file__", None) or "").resolve() == file.resolve()
 
 
 def _split(reference: str, kind: str, example: str) -> tuple[Path, str, str]:
