@@ -30,6 +30,38 @@ def test_both_forms_are_read(path, vhost, exchange):
     assert "p@ss" not in repr(dsn)
 
 
+@pytest.mark.parametrize(
+    ("text", "address"),
+    [
+        ("amqp://one:1,two:2?port=3", "one:3,two:3"),
+        ("amqp://one:1?host=my-broker.example", "my-broker.example:1"),
+        ("amqps://one?host=::1", "[::1]:5671"),
+        ("amqp://one:1?host=&port=", "one:1"),
+    ],
+)
+def test_an_option_overrides_the_host_or_the_port(text, address):
+    assert Dsn.parse(text).address == address
+
+
+@pytest.mark.parametrize("query", ["port=0", "port=65536", "port=1/2", "host=me%40two"])
+def test_an_option_that_is_no_host_or_port_is_refused(query):
+    with pytest.raises(DsnError, match="option host or port"):
+        Dsn.parse(f"amqp://one?{query}")
+
+
+@pytest.mark.parametrize(
+    ("text", "login"),
+    [
+        ("amqp://one", ("guest", "guest")),
+        ("amqp://one?user=ann&password=secret", ("ann", "secret")),
+        ("amqp://one?user=ann&login=bo", ("bo", "guest")),
+        ("amqp://me:@one?login=bo&password=secret", ("me", "")),
+    ],
+)
+def test_an_option_gives_only_the_part_of_the_login_that_the_address_lacks(text, login):
+    assert ((dsn := Dsn.parse(text)).user, dsn.password) == login
+
+
 def test_tls_has_its_own_port():
     assert Dsn.parse("amqps://[::1]").address == "[::1]:5671"
 

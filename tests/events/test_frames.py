@@ -78,3 +78,11 @@ def test_py_amqp_reads_what_we_publish(body, table):
 def test_what_amqp_cannot_carry_is_refused_before_it_is_written(headers):
     with pytest.raises(EncodingError):
         publish_frames(Envelope(b"", headers), "shop", "", 1, frame_max=512, now=0)
+
+
+@pytest.mark.parametrize("priority", [None, 0, 255])
+def test_a_priority_is_a_property_only_if_one_was_chosen(priority):
+    stream = publish_frames(Envelope(b"", {"message_id": "m"}), "shop", "", 1, 512, 0, priority)
+    message = amqp.Message()
+    message.inbound_header(stream[stream.index(b"\xce") + 8 : -1])
+    assert (message.properties.get("priority"), message.message_id) == (priority, "m")

@@ -12,7 +12,7 @@ from uuid import UUID
 
 import pytest
 from click.testing import CliRunner
-from pydantic import AliasChoices, Field, SecretStr, ValidationError
+from pydantic import AliasChoices, AliasPath, Field, SecretStr, ValidationError
 
 import strata_events
 from strata_events import DecodingError, EncodingError, Message, decode, encode
@@ -137,6 +137,27 @@ def test_a_private_field_is_not_quoted_however_it_is_declared(body):
     assert "s3cret" not in str(refusal.value)
 
 
+class Vault(Message, type="vault.v1"):
+    code: int = Field(0, repr=False, validation_alias=AliasChoices("code", AliasPath("door", "digits")))
+
+
+def test_a_private_field_is_not_quoted_from_a_path_of_aliases():
+    with pytest.raises(DecodingError, match=r"door\.digits is wrong"):
+        decode_body(b'{"door": {"digits": "s3cret"}}', Vault)
+
+
+def test_a_field_of_a_dataclass_is_quoted_unless_it_is_private():
+    @dataclass
+    class Shelf:
+        row: int
+
+    class Stocked(Message, type="stocked.v1"):
+        shelf: Shelf
+
+    with pytest.raises(DecodingError, match=r"shelf\.row is \['six'\]"):
+        decode_body(b'{"shelf": {"row": ["six"]}}', Stocked)
+
+
 def test_a_field_beside_private_ones_is_quoted():
     with pytest.raises(DecodingError, match="public is 'six'"):
         decode_body(b'{"public": "six"}', Secrets)
@@ -205,6 +226,11 @@ def test_no_other_value_is_made_an_integer(number):
 def test_a_type_name_is_a_routing_key(name):
     with pytest.raises(TypeError, match="not a type name"):
         type("Bad", (Message,), {}, type=name)
+
+
+@pytest.mark.parametrize("name", ["a", "Order:placed/v1!~", "a" * 255], ids=range(3))
+def test_any_other_ascii_name_that_fits_a_routing_key_is_a_type_name(name):
+    assert encode(type("Good", (Message,), {"__module__": __name__}, type=name)()).headers["type"] == name
 
 
 def test_a_class_with_no_type_name_cannot_be_sent():

@@ -103,3 +103,43 @@ def test_native_serialization_is_refused_with_the_line_to_change():
 def test_a_name_that_symfony_could_not_use_is_refused(keywords):
     with pytest.raises(TypeError, match=r"(?i)php.class"):
         type("Bad", (Message,), {}, **keywords)
+
+
+class Interop(Message, type="order.placed.v2"):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("model", "named", "advice"),
+    [
+        (Interop, None, "no type header: set `serializer: messenger.transport.interop_serializer`"),
+        (OrderPlaced, None, "no type header: set `serializer: messenger.transport.symfony_serializer`"),
+        (Interop, r"App\Order", "class name: give the class its own type as its `serializedTypeName`"),
+        (OrderPlaced, r"App\Order", "class name: declare it as the `php_class`"),
+        (Interop, "order.placed.v10", "upgrade the consumer and retry, or send order.placed.v2."),
+        (Interop, "order.placed", "or send order.placed.v2."),
+        (Interop, "order.v1.placed", "is unknown: handle that type"),
+    ],
+    ids=range(7),
+)
+def test_the_advice_on_a_wrong_type_suits_the_format_that_the_receiver_takes(model, named, advice):
+    with pytest.raises(DecodingError) as error:
+        decode(Envelope(b"{}", {"type": named, "message_id": "1"}), model)
+    assert advice in str(error.value)
+
+
+def test_only_a_message_with_a_php_class_minds_another_spelling():
+    class Gift(Message, type="gift.v1"):
+        gift_note: str = ""
+
+    envelope = Envelope(b'{"GiftNote": "Hello"}', {"type": "gift.v1", "message_id": "1"})
+    assert decode(envelope, Gift).message == Gift()
+
+
+def test_a_hyphen_is_another_spelling_too():
+    with pytest.raises(DecodingError, match="alias='gift-note'"):
+        from_symfony({"gift-note": "Hello"})
+
+
+def test_an_empty_id_is_no_id():
+    assert decode(Envelope(b"{}", {"type": OrderPlaced.php_class}, ""), OrderPlaced).message_id is None
