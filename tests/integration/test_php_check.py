@@ -316,3 +316,28 @@ def test_a_serialized_type_name_must_be_declared(compare, name, keywords, cure):
     require_version(8, 1)
     found = compare("", f"#[AsMessage(serializedTypeName: '{name}')]", keywords)
     assert [cure in line for line in found] == [True] * bool(cure)
+
+
+@pytest.mark.parametrize(
+    ("members", "fields", "named"),
+    [
+        (
+            "public ?int $giftCount = 5; public ?int $plain = null; public int $required = 5;",
+            {"gift_count": (int | None, None), "plain": (int | None, None), "required": int},
+            ["giftCount"],
+        ),
+        (
+            "public array $plain; public array $times;",
+            {"plain": list[int], "times": list[datetime]},
+            ["times"],
+        ),
+    ],
+    ids=["a default", "an array with no annotation"],
+)
+def test_only_the_property_that_would_lose_something_is_named(compare, members, fields, named):
+    assert [line.partition(":")[0] for line in compare(members, keywords={"type": "m.v1"}, **fields)] == named
+
+
+def test_each_member_of_a_union_is_compared(compare):
+    [line] = compare(r"public \DateTimeImmutable|int $a;", a=date | int)
+    assert line.startswith("a: is date in Python")
