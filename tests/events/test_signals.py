@@ -44,7 +44,8 @@ def test_a_block_inside_another_leaves_the_signals_to_the_outer_one(heard):
         with on_termination(lambda: heard.append("inner")):
             pass
         signal.raise_signal(signal.SIGTERM)
-    assert heard == ["outer"]
+    signal.raise_signal(signal.SIGINT)
+    assert heard == ["outer", signal.SIGINT]
 
 
 def test_another_thread_leaves_the_signals_to_the_program(heard):

@@ -41,7 +41,7 @@ def test_several_types_can_be_unsubscribed_at_once(route):
     done = retire("old", "--type", f" {Order.type_name} ", "--type", Invoice.type_name)
     with Sender(route.dsn) as sender:
         assert dict(sender.send([encode(each) for each in messages])) == {0: UNROUTED, 1: UNROUTED, 2: None}
-    assert f"to '{Order.type_name}' or '{Invoice.type_name}'" in done.output
+    assert f"Removed any binding of {route.exchange}.old to " in done.output
     assert "is running" not in done.output
 
 

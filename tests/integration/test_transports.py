@@ -245,3 +245,10 @@ def test_a_worker_for_envelopes_is_given_no_failure_queue(rig):
     receiver, topology = rig.open("order.v1")
     with pytest.raises(BrokerError, match="no queue"):
         receiver.fetch(topology.failure_queue)
+
+
+def test_a_prefetch_is_no_longer_used_up_once_its_messages_are_acknowledged(rig):
+    receiver, _ = rig.open("order.v1", prefetch=1)
+    rig.send(0)
+    receiver.ack([rig.take(receiver, 1)[0][0]])
+    assert not receiver.extend(5)
