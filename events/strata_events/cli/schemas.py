@@ -6,6 +6,7 @@ import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -148,7 +149,9 @@ def _subscriber(worker: "Worker") -> "Subscriber":
     handlers, operations = worker.handlers(), {}
     for header, model in handlers.models.items():
         if handler := handlers.handler_for(Envelope(b"", {"type": header})):
-            about = inspect.getdoc(handler.function) if inspect.isroutine(handler.function) else None
+            # From Python 3.14 a partial counts as a routine, but its docstring is still that of its class.
+            has_own_doc = inspect.isroutine(handler.function) and not isinstance(handler.function, partial)
+            about = inspect.getdoc(handler.function) if has_own_doc else None
             operations[model] = Operation(model, list(dict.fromkeys(handler.replies())), about)
     if not operations:
         click.echo(f"{worker.name} takes envelopes of any type, so only its queue is described.", err=True)
