@@ -113,6 +113,15 @@ def test_the_steps_of_a_delay_add_up_to_it_whatever_steps_the_message_took_befor
     assert due - after * 1000 <= sum(map(int, filter(str.isdigit, steps))) <= due - before * 1000 + 100
 
 
+def test_the_exchange_of_a_step_that_was_deleted_under_a_live_sender_is_made_again(route):
+    queue_on(route, "topic", Order.type_name)
+    with Sender(route.dsn) as sender:
+        sender.publish(Order(number=1), delay=100)
+        route.call("exchange_delete", step := f"{route.exchange}.delayed.51200")
+        sender.publish(Order(number=2), delay=100)
+    assert len(route.drain(step)) == 2
+
+
 def test_a_delay_for_a_missing_exchange_declares_nothing(route):
     with pytest.raises(BrokerError, match="no exchange"):
         publish(f"{route.dsn}?allow_interop=true", Order(number=1), delay=100)
