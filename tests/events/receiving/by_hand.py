@@ -89,17 +89,26 @@ class Connection(MemoryReceiver):
 
 class ByHand:
     def __init__(
-        self, broker, name="orders", *, batch=None, timeout=None, slots=1, prefetch=None, **settings
+        self,
+        broker,
+        name="orders",
+        *,
+        handler=ship,
+        batch=None,
+        timeout=None,
+        slots=1,
+        prefetch=None,
+        **settings,
     ):
         worker = Worker(DSN, name, binding_keys=["#"] if batch else [])
-        worker.handler(ship, timeout=timeout)
+        worker.handler(handler, timeout=timeout)
         if batch:
             worker.batch_handler(batch)
         self.clock, self.notes = broker.clock, Notes()
         prefetch = Prefetch(prefetch, slots, takes_batches=False)
         self.schedule = Schedule(slots, None, prefetch, lambda: None, self.clock.monotonic)
         usual = {"topology": worker.topology(), "signer": None, "has_inbox": False, "until_empty": False}
-        run = Run(
+        self.run = Run(
             dsn=worker.dsn,
             scope=name,
             handlers=worker.handlers(),
@@ -110,7 +119,7 @@ class ByHand:
             now=broker.now,
             **usual | settings,
         )
-        self.consumer = Consumer(run)
+        self.consumer = Consumer(self.run)
         self.connection, self.settler = broker.connections[-1], self.consumer.settler
         self.consumer.subscribe()
 

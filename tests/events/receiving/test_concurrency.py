@@ -178,3 +178,21 @@ def test_plain_and_async_handlers_share_the_slots_and_each_runs_where_it_should(
 
     shop.run(shop.worker(plain, asynchronous, prefetch=10), 1, 2, Invoice(number=1), 3)
     assert places == [("plain", False, 0), ("plain", False, 0), ("async", True, 0), ("plain", False, 0)]
+
+
+def test_a_plain_lifespan_leaves_plain_handlers_in_the_callers_thread(shop):
+    def handle(order: Order, opened_in):
+        assert opened_in is threading.current_thread()
+        return Invoice(number=1)
+
+    class Client:
+        """Like many a client, it can be entered either way."""
+
+        def __enter__(self):
+            return threading.current_thread()
+
+        def __exit__(self, *error): ...
+        async def __aenter__(self): ...
+        async def __aexit__(self, *error): ...
+
+    assert shop.run(shop.worker(handle, lifespan=Client), 1) == [1]

@@ -7,12 +7,27 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from strata_events import DecodingError, RetryLaterError, StorageError, UnrecoverableError
+from strata_events import DecodingError, RetryLaterError, Signer, StorageError, UnrecoverableError
 from strata_events.envelope import DUE_HEADER
 from strata_events.errors import ConflictError, OutageError, UnknownTypeError, UnwantedError
 from strata_events.outgoing import LONGEST_DELAY
-from strata_events.receiving.history import History, is_often_redelivered, redeliveries_of, with_notes
-from strata_events.receiving.outcomes import Attempt, Policy, Verdict, on_arrival, on_error, on_suspicion
+from strata_events.receiving.history import (
+    UNSENT_REPLY,
+    History,
+    is_often_redelivered,
+    redeliveries_of,
+    with_notes,
+)
+from strata_events.receiving.outcomes import (
+    Attempt,
+    Outcome,
+    Policy,
+    Verdict,
+    is_blameless,
+    on_arrival,
+    on_error,
+    on_suspicion,
+)
 from strata_events.transport import first_step
 from tests.support.shop import orders
 
@@ -148,3 +163,53 @@ def test_retry_after_is_taken_as_it_comes(header, seconds):
 
 def test_retry_after_can_be_a_date():
     assert RetryLaterError(formatdate(time.time() + 600, usegmt=True)).delay == pytest.approx(600, abs=60)
+
+
+@pytest.mark.parametrize(
+    ("error", "repeats"), [(ConflictError(), 10), (StorageError(), 2), (ValueError(), 0)]
+)
+def test_only_trouble_in_the_database_is_tried_again_at_once_and_only_so_often(error, repeats):
+    verdicts = [after_error(error, History(), POLICY, NOW, repeats=done).verdict for done in range(20)]
+    assert verdicts.count(Verdict.AT_ONCE) == repeats
+
+
+@pytest.mark.parametrize(("other", "expected"), [(RetryLaterError(), True), (ValueError(), False)])
+def test_a_group_of_errors_is_blameless_only_if_each_of_them_is(other, expected):
+    assert is_blameless(group(ConnectionError(), group(other)), POLICY) is expected
+
+
+def test_a_reply_with_no_queue_is_offered_less_and_less_often():
+    assert waits_for(UnwantedError(), 60)[:8] == [1, 1, 1, 1, 2, 2, 4, 4]
+
+
+def test_a_retry_and_an_unwanted_message_note_when_they_are_due():
+    retried, unwanted = (
+        after_error(each, History(1), POLICY, NOW) for each in (ValueError(), UnwantedError())
+    )
+    assert retried.history == History(2, retry_at=NOW + 5)
+    assert unwanted.history == History(1, retry_at=NOW + 1, unwanted_since=NOW)
+
+
+def test_a_message_that_comes_early_waits_for_the_rest_and_keeps_its_history():
+    history = History(2, retry_at=NOW + 7, held_since=NOW - 60)
+    outcome = on_arrival(with_notes(*orders(1), history.headers()), NOW)
+    assert outcome == Outcome(Verdict.POSTPONED, history, wait=7)
+
+
+def test_a_delayed_reply_that_comes_back_is_sent_on_at_once_and_keeps_its_delay():
+    [order] = orders(1)
+    delayed = order._replace(headers={**order.headers, DUE_HEADER: (NOW + 600) * 1000})
+    history = History(retry_at=NOW, unwanted_since=NOW - 1)
+    outcome = on_arrival(with_notes(delayed, {UNSENT_REPLY: "yes", **history.headers()}), NOW)
+    assert outcome == Outcome(Verdict.DONE, history, replies=[delayed])
+
+
+def test_a_forged_reply_fails_at_its_first_attempt():
+    outcome = on_arrival(with_notes(*orders(1), {UNSENT_REPLY: "yes"}), NOW, Signer("secret"))
+    assert (outcome.verdict, outcome.history) == (Verdict.FAILED, History(1))
+
+
+def test_a_suspect_keeps_its_attempts_and_starts_its_count_of_returns_afresh():
+    envelope = with_notes(*orders(1), {**History(2).headers(), "x-delivery-count": 3})
+    assert on_suspicion(envelope, is_suspect=False) == Outcome(Verdict.SUSPECTED, History(2))
+    assert on_suspicion(envelope, is_suspect=True)[:2] == (Verdict.FAILED, History(3))

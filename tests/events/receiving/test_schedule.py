@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -135,3 +136,98 @@ def test_an_outage_lasts_while_its_only_message_is_being_tried_again():
     schedule.finish(job)
     assert schedule.take()
     assert schedule.outage is outage
+
+
+@pytest.mark.parametrize("change", ["add", "put_first", "add_receipts", "end_isolation"])
+def test_whatever_may_let_a_job_start_wakes_the_runner(change):
+    simulation, wakes = Simulation([ONE]), []
+    simulation.schedule.wake = lambda: wakes.append(change)
+    getattr(simulation.schedule, change)(*[] if change == "end_isolation" else [simulation.deliveries])
+    assert wakes == [change]
+
+
+def test_a_runner_sleeps_until_the_next_start_but_no_longer_than_it_wants_to():
+    simulation = Simulation([ONE] * 2, concurrency=2, rate=0.25)
+    assert simulation.schedule.seconds_to_wait(60) == 0
+    simulation.take()
+    simulation.now = 1
+    assert [simulation.schedule.seconds_to_wait(longest) for longest in (60, 2)] == [3, 2]
+
+
+@pytest.mark.parametrize(("messages", "slots", "is_stopping"), [(1, 2, False), (2, 1, False), (2, 2, True)])
+def test_a_runner_that_can_start_nothing_sleeps_and_does_not_spin(messages, slots, is_stopping):
+    simulation = Simulation([ONE] * messages, slots)
+    simulation.take()
+    simulation.schedule.is_stopping = is_stopping
+    assert (simulation.take(), simulation.schedule.seconds_to_wait(60)) == (None, 60)
+
+
+def test_receipts_go_first_and_together_by_handler_even_in_a_pause_or_a_stop():
+    simulation = Simulation([ONE, MANY, ONE, ONE], concurrency=4)
+    schedule, job = simulation.schedule, simulation.schedule.take()
+    schedule.pause(job, OSError(), at_least=60)
+    schedule.is_stopping = True
+    schedule.add_receipts(simulation.deliveries[:3])
+    assert [simulation.take() for _ in range(3)] == [[0, 2], [1], None]
+
+
+def test_the_receipts_of_an_earlier_connection_are_dropped():
+    simulation = Simulation([ONE] * 2)
+    simulation.schedule.add_receipts(simulation.deliveries[:1])
+    simulation.schedule.reset(object())
+    simulation.schedule.add_receipts(simulation.deliveries[1:])
+    assert simulation.take() is None
+
+
+def test_a_new_connection_does_not_wait_for_the_suspect_of_the_one_before():
+    simulation = Simulation([ONE])
+    simulation.deliveries[0].isolation = 300
+    simulation.take()
+    simulation.schedule.reset(object())
+    assert not simulation.schedule.is_isolating
+
+
+def test_a_batch_leaves_out_a_message_that_is_to_be_alone():
+    simulation = Simulation([MANY] * 3, concurrency=2)
+    simulation.deliveries[1].isolation = 5
+    assert [simulation.take(), simulation.take()] == [[0, 2], [1]]
+
+
+def test_a_pause_lasts_at_least_as_long_as_the_handler_asked():
+    schedule = Simulation([ONE] * 2, concurrency=2).schedule
+    schedule.pause(schedule.take(), OSError(), at_least=90)
+    assert schedule.seconds_to_wait(1e6) == 90
+
+
+def test_an_outage_is_reported_only_while_there_is_a_message_to_try_again():
+    schedule, outage = Simulation([ONE] * 2).schedule, OSError()
+    schedule.pause(job := schedule.take(), outage)
+    schedule.finish(job)
+    assert schedule.outage is outage
+    schedule.take_waiting()
+    assert schedule.outage is None
+
+
+@pytest.mark.parametrize(("timeout", "hangs_after"), [(None, 300), (20, 25), (600, 605)])
+def test_a_call_is_taken_to_hang_after_five_minutes_or_soon_after_its_own_limit(timeout, hangs_after):
+    simulation = Simulation([Handler(one, timeout=timeout)])
+    simulation.now = 1000
+    simulation.take()
+    simulation.now += hangs_after
+    assert not simulation.schedule.stuck_jobs()
+    simulation.now += 0.1
+    assert simulation.schedule.stuck_jobs()
+
+
+@pytest.mark.parametrize(("rate", "wanted"), [(None, 16), (10, 5)])
+def test_the_prefetch_learns_the_pace_of_the_calls_or_of_the_rate_and_not_of_receipts(rate, wanted):
+    simulation = Simulation([ONE], concurrency=2, rate=rate)
+    schedule, simulation.now = simulation.schedule, 1000
+    schedule.prefetch = Prefetch(None, 2, takes_batches=False)
+    schedule.prefetch.size = 100
+    schedule.add_receipts(simulation.deliveries)
+    for seconds in (60, 1 / 16):
+        job = schedule.take()
+        simulation.now += seconds
+        schedule.finish(job)
+    assert schedule.prefetch.wanted() == wanted

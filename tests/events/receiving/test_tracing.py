@@ -9,7 +9,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
-from strata_events import Outbox, Received, Signer, Worker, deliver, encode
+from strata_events import Message, Outbox, Received, Signer, Worker, deliver, encode
 from strata_events.testing import StubBroker
 from tests.support.shop import DSN, Invoice, OldOrder, Order
 
@@ -100,3 +100,25 @@ def test_spans_have_the_attributes_of_the_messaging_conventions(spans):
     }
     assert by_name["process order.placed.v2"][0]["messaging.batch.message_count"] == 2
     assert by_name["create invoice.sent.v1"][0]["messaging.operation.name"] == "create"
+
+
+def test_a_batchs_span_names_no_single_message_and_a_single_messages_span_has_no_links(spans):
+    follow_a_flow(traceparent=PARENT)
+    by_name = {span.name: span for span in spans.get_finished_spans()}
+    assert [name for name in by_name["process order.placed.v2"].attributes if ".message." in name] == []
+    assert by_name["process order.placed.v1"].links == ()
+
+
+def test_a_span_names_neither_one_server_of_a_cluster_nor_the_empty_key_that_symfony_uses(spans):
+    class FromPhp(Message, php_class="App\\Message\\Order"):
+        pass
+
+    def handle(order: FromPhp): ...
+
+    (worker := Worker("amqp://one.example,two.example/%2f/shop", "orders")).handler(handle)
+    with StubBroker(worker) as broker:
+        broker.publish(FromPhp())
+        broker.run()
+    attributes = spans.get_finished_spans()[-1].attributes
+    assert attributes["messaging.destination.name"] == "shop:shop.orders"
+    assert [name for name in attributes if name.startswith("server.")] == []
