@@ -69,11 +69,11 @@ def test_messages_that_cannot_be_settled_make_room_for_others_once_those_in_hand
     assert broker.count() == 6, "Nothing more was refused."
 
 
-@pytest.mark.parametrize(("megabytes", "left"), [(63, 0), (64, 1)])
-def test_a_worker_takes_no_more_once_what_it_cannot_settle_fills_its_memory(broker, by_hand, megabytes, left):
+@pytest.mark.parametrize(("size", "left"), [(63 * MEGABYTE, 0), (64 * MEGABYTE - 1000, 1)])
+def test_a_worker_takes_no_more_once_what_it_cannot_settle_fills_its_memory(broker, by_hand, size, left):
     worker = by_hand(prefetch=1)
     broker.fill(FAILURES)
-    broker.put(1, 2, body=bytes(megabytes * MEGABYTE))
+    broker.put(1, 2, body=bytes(size))
     worker.turn()
     worker.handle_in_vain()
     worker.turn()

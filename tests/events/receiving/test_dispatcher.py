@@ -246,3 +246,36 @@ def test_the_traceback_of_an_exit_shows_where_it_was_called(shop, is_async):
     shop.run(shop.worker(leave_async if is_async else leave), 1)
     with shop.broker as broker:
         assert "in leave\n" in broker.failed()[0].traceback
+
+
+def test_a_call_that_succeeds_is_timed_and_ends_an_outage(broker, billing):
+    worker = billing()
+    broker.put(1, 2)
+    worker.turn()
+    worker.schedule.pause(job := worker.schedule.take(), OSError())
+    worker.schedule.finish(job)
+    worker.dispatch()
+    assert (worker.schedule.pauses, worker.run.tally.seconds[Order.type_name]) == (0, 0.25)
+
+
+def test_a_repeat_is_known_by_the_inbox_alone_once_the_replies_are_marked_as_sent(broker, billing, db):
+    worker, [order] = billing(), orders(1)
+    broker.queues[QUEUE].append(order)
+    worker.turn()
+    [_still_in_memory] = worker.schedule.waiting
+    worker.dispatch()
+    worker.dispatch()
+    with db:
+        db.execute("DELETE FROM inbox")
+    broker.queues[QUEUE].append(order)
+    worker.turn()
+    worker.dispatch()
+    assert db.execute("SELECT count(*) FROM inbox").fetchone() == (1,)
+
+
+def test_what_a_batch_handler_returns_begins_a_new_flow(shop):
+    def bill_all(batch: list[Order]):
+        return Invoice(number=len(batch))
+
+    shop.run(shop.worker(batch=bill_all), 1, 2)
+    assert ["causation_id" in each.headers for each in shop.broker.envelopes] == [False]

@@ -1,6 +1,8 @@
 """A message is acknowledged only once its replies, or its own copy, are safe on the broker."""
 
 import threading
+import time
+from unittest.mock import Mock
 
 import pytest
 
@@ -165,3 +167,15 @@ def test_closing_ends_the_thread_though_a_copy_is_still_refused(broker, holding)
     worker.consumer.close()
     assert set(threading.enumerate()) <= before
     assert broker.count() == 3
+
+
+@pytest.mark.parametrize("is_refused", [False, True])
+def test_the_thread_sleeps_while_nothing_is_due(broker, holding, monkeypatch, is_refused):
+    monkeypatch.setattr("strata_events.receiving.settling.backoff", lambda failures, longest: 3600)
+    monkeypatch.setattr("strata_events.receiving.settling.time", clock := Mock(wraps=time))
+    worker = holding()
+    if is_refused:
+        broker.fill(FAILURES)
+        worker.handle_in_vain()
+    time.sleep(0.03)
+    assert clock.monotonic.call_count < 10

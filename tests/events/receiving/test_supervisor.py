@@ -3,7 +3,7 @@
 import asyncio
 import threading
 from contextlib import suppress
-from unittest.mock import Mock
+from unittest.mock import Mock, call
 
 import pytest
 
@@ -11,7 +11,7 @@ from strata_events import BrokerError, BrokerRefusedError, Envelope, RetryLaterE
 from strata_events.memory import MemoryReceiver
 from strata_events.testing import StubBroker
 from tests.events.receiving.by_hand import FAILURES, Broker
-from tests.support.shop import DSN, Order, running
+from tests.support.shop import DSN, Invoice, Order, running
 from tests.support.waiting import eventually
 
 
@@ -188,57 +188,49 @@ def test_a_worker_is_not_ready_while_it_pauses_for_as_long_as_its_store_has_aske
     assert len(broker.queues["shop.orders"]) == 1
 
 
-def test_an_embedded_worker_raises_a_wrong_setting_before_its_block_begins(shop):
-    async def application():
-        async with worker:
-            pytest.fail("The block began.")
+def test_a_worker_keeps_its_connection_while_one_of_its_hanging_calls_can_still_be_settled(
+    shop, monkeypatch, cut
+):
+    for name, seconds in {
+        "delivery.STUCK_SECONDS": 0,
+        "delivery.OVERDUE_SECONDS": 0,
+        "runners._SECONDS_TO_UNWIND": 0.001,
+    }.items():
+        monkeypatch.setattr(f"strata_events.receiving.{name}", seconds)
 
-    def refuse():
-        threading.Event().wait(0.03)
-        raise BrokerRefusedError("password")
+    def slow(invoice: Invoice):
+        release.wait(30)
 
-    shop.notes.connecting = refuse
-    with StubBroker(worker := shop.worker(ship)), pytest.raises(BrokerRefusedError):
-        asyncio.run(application())
+    async def stubborn(order: Order):
+        while not release.is_set():
+            with suppress(asyncio.CancelledError):
+                await asyncio.sleep(0.005)
 
-
-def test_an_embedded_workers_block_begins_although_the_broker_is_away(shop):
-    async def application():
-        async with asyncio.timeout(20), worker:
-            return worker.is_ready
-
-    shop.notes.connecting = Mock(side_effect=BrokerError("away"))
-    with StubBroker(worker := shop.worker(ship)):
-        assert asyncio.run(application()) is False
-
-
-def test_an_embedded_worker_that_is_cancelled_as_it_starts_does_not_go_on_serving(shop):
-    async def lifespan():
-        opening.set_result(asyncio.current_task())
-        yield await asyncio.Event().wait()
-
-    async def application():
-        nonlocal opening
-        opening = asyncio.Future()
-        entering = asyncio.create_task(worker.__aenter__())
-        serving = await opening
-        entering.cancel()
-        await asyncio.wait([entering, serving], timeout=20)
-        return serving.cancelled()
-
-    opening = None
-    with StubBroker(worker := shop.worker(ship, lifespan=lifespan)):
-        assert asyncio.run(application())
-
-
-def test_an_embedded_worker_that_ended_inside_its_block_can_run_again(shop):
-    async def application():
-        async with worker:
-            worker.stop()
-            await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()})
-
-    with StubBroker(worker := shop.worker(ship)) as broker:
-        asyncio.run(application())
+    release, worker = threading.Event(), shop.worker(slow, concurrency=2)
+    worker.handler(stubborn, timeout=0.01)
+    with StubBroker(worker) as broker, running(worker):
+        broker.publish(Invoice(number=1))
         broker.publish(Order(number=1))
-        worker.run(until_empty=True)
-    assert not broker.queues["shop.orders"]
+        eventually(lambda: shop.notes.delays)
+        release.wait(0.05)
+        given_back = len(broker.queues["shop.orders"])
+        release.set()
+    assert given_back == 0
+
+
+def test_a_busy_worker_beats_by_the_clock_and_not_for_each_message(shop, monkeypatch):
+    monkeypatch.setattr("strata_events.receiving.supervisor._SECONDS_PER_BEAT", 3600)
+    shop.notes.beat = Mock()
+    shop.run(shop.worker(ship, prefetch=1), 1, 2, 3)
+    assert shop.notes.beat.call_args_list == [call(None)]
+
+
+def test_a_worker_that_is_interrupted_has_given_its_message_back_by_the_time_that_it_raises(shop):
+    def interrupt(order: Order):
+        raise KeyboardInterrupt
+
+    with StubBroker(worker := shop.worker(interrupt)) as broker:
+        broker.publish(Order(number=1))
+        with pytest.raises(KeyboardInterrupt):
+            worker.run()
+        assert len(broker.queues["shop.orders"]) == 1

@@ -8,6 +8,7 @@ import pytest
 
 from strata_events import Worker
 from strata_events.receiving.history import REDELIVERIES
+from strata_events.receiving.outcomes import ACKNOWLEDGE
 from strata_events.testing import StubBroker
 from tests.events.receiving.by_hand import FAILED, FAILURES, SUSPECTS
 from tests.support.shop import DSN, Invoice, Order, orders, running
@@ -139,7 +140,8 @@ def test_a_worker_that_is_stopping_takes_no_further_suspect(broker, trying):
     assert broker.count(SUSPECTS) == 1
 
 
-def test_the_end_of_an_ordinary_message_does_not_end_a_suspects_isolation(broker, by_hand):
+@pytest.mark.parametrize("is_refused", [False, True])
+def test_the_end_of_an_ordinary_message_does_not_end_a_suspects_isolation(broker, by_hand, is_refused):
     worker = by_hand(slots=2)
     broker.put(1)
     worker.turn()
@@ -147,7 +149,9 @@ def test_the_end_of_an_ordinary_message_does_not_end_a_suspects_isolation(broker
     broker.put(2, queue=SUSPECTS)
     worker.turn(after=12)
     worker.schedule.take()
-    worker.finish(ordinary)
+    broker.fill(FAILURES)
+    worker.finish(ordinary, FAILED if is_refused else ACKNOWLEDGE)
+    eventually(lambda: worker.notes.waits or not is_refused)
     worker.turn()
     assert worker.schedule.is_isolating
 
