@@ -6,6 +6,7 @@ from datetime import date
 import pytest
 
 from strata_events.http.protocol import Response
+from strata_events.testing import StubBroker
 from strata_game import bootstrap
 from strata_game.play.setups import Setup
 from strata_game.telemetry.consent import Environment
@@ -209,3 +210,10 @@ def test_an_import_with_no_news_says_nothing_of_the_server(relay, game, server, 
 def test_connect_says_when_a_server_that_answers_will_not_take_the_player(relay, game, server):
     server.players = {"another secret": game.sharing.player_id}
     assert "from another device" in relay("connect", server.address, status=1).stderr
+
+
+def test_a_player_can_move_from_one_exchange_to_another(game, play):
+    with StubBroker():
+        for exchange in ("first", "second"):
+            play(EVENT_TRANSPORT_DSN=f"amqp://127.0.0.1/%2f/{exchange}")
+    assert states(game.saves) == ["delivered"] * 2

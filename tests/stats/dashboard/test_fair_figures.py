@@ -241,8 +241,8 @@ def test_a_board_whose_few_sessions_could_be_bad_luck_is_not_called_hard(web, da
     assert web.get("/api/hard-boards").json() == []
 
 
-def test_pipeline_gives_the_consumers_trouble_while_it_lasts(web, database, monkeypatch):
-    monkeypatch.setattr(web.app.state, "monitor", monitor := Monitor())
+def test_pipeline_gives_the_consumers_trouble_while_it_lasts(database):
+    web = client(database, monitor=(monitor := Monitor()))
     monitor.beat(ConnectionError("The broker is away."))
     assert "The broker is away." in words(web.get("/pipeline"))
     monitor.beat(None)
