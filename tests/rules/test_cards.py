@@ -156,7 +156,7 @@ def test_what_par_allows_is_what_is_left_of_it():
 
 
 def test_a_tile_that_comes_to_0_with_its_neighbour_is_left_alone():
-    for match, _, _ in claims(r"Bringing \w+ to 0 (turns|brings) [^.]+\. So (leave)?"):
+    for match, _, _ in claims(r"Bringing \w+ to 0 (turns|brings) [^.]+\. So (do not pulse)?"):
         assert (match[1] == "brings") == bool(match[2])
 
 
