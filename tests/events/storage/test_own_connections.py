@@ -17,6 +17,7 @@ from tests.support.connections import (
     AsyncEngine,
     AsyncPsycopg,
     AsyncSessions,
+    Django,
     Engine,
     Psycopg,
     SqliteUrl,
@@ -102,10 +103,11 @@ def test_a_vanished_server_is_given_up_on_within_a_minute_unless_the_url_says_ot
     assert 10_000 <= int(options["tcp_user_timeout"]) <= 60_000
 
 
-@pytest.mark.parametrize("make", [SqliteUrl, Psycopg, AsyncPsycopg, Engine])
+@pytest.mark.parametrize("make", [SqliteUrl, Psycopg, AsyncPsycopg, Engine, AsyncEngine])
 def test_an_inbox_keeps_one_connection_until_it_is_closed(make, sqlite_url, request):
     async def driver(db):
-        return db.connection.driver_connection if make is Engine else db
+        db = getattr(db, "sync_connection", db)
+        return db.connection.driver_connection if isinstance(db, sa.Connection) else db
 
     async def twice():
         drivers = [await call_async(inbox, driver, is_async=kind.is_async) for _ in range(2)]
@@ -163,3 +165,12 @@ def test_an_async_handler_awaits_its_statements_and_cannot_hide_an_error_in_one(
 
     inbox = Inbox(make(url).source)
     asyncio.run(once())
+
+
+@pytest.mark.parametrize("make", [Engine, AsyncSessions, Django])
+def test_a_connection_that_is_lost_under_a_handler_is_the_databases_fault(make, url):
+    def lose(db):
+        return kind.execute(db, "SELECT pg_terminate_backend(pg_backend_pid())")
+
+    with closing(make(url)) as kind, pytest.raises(StorageError, match="connection to the database was lost"):
+        kind.run(call_async(Inbox(kind.source), lose, is_async=kind.is_async))
