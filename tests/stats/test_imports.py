@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from strata_events.lines import write_line
+from strata_stats import times
 from tests.support.advice import commands_in
 from tests.support.messages import SIX, envelope
 
@@ -101,6 +102,20 @@ def test_an_edited_file_that_an_earlier_release_imported_is_stopped_too(
     stats(*(word for word in removal if word != "--dry-run"))
     imported(edited)
     assert sessions(stats) == {"neighbour": 30, "orchard": 100}
+
+
+def test_the_advice_spares_the_files_that_an_earlier_release_imported_just_before_and_after(
+    stats, imported_earlier, imported, monkeypatch
+):
+    mine = events(30)
+    for second, file in enumerate([events(5, first=30), mine[:20], mine, events(7, first=40)]):
+        monkeypatch.setattr(times, "now", lambda second=second: START + timedelta(days=1, seconds=second))
+        imported_earlier(file)
+    dry_run, _ = commands_in(imported(edited := [each | {"par": 1} for each in mine], status=1).stderr)
+    stats(*(word for word in dry_run if word != "--dry-run"))
+    assert sessions(stats) == {"neighbour": 30, "orchard": 12}
+    imported(edited)
+    assert sessions(stats) == {"neighbour": 30, "orchard": 42}
 
 
 @pytest.mark.parametrize("dated", [True, False])

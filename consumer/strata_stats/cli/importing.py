@@ -18,6 +18,7 @@ from strata_stats.maintenance import edits, importing, undoing
 from strata_stats.maintenance.importing import Import
 from strata_stats.maintenance.records import Erasure
 from strata_stats.store.engine.database import Database
+from strata_stats.store.rows import Facts
 from strata_stats.store.sessions.imports import Part, Summary
 
 _OBJECTS_IN_A_BATCH = 300_000
@@ -74,9 +75,9 @@ def _choose_what_to_replace(
     named = {import_id: undoing.contents_of(database, import_id).parts for import_id in replaced}
     if add and not replaced:
         return None
-    suspects, unlisted_id = edits.originals_of(database, importing.events_in(file, service.signer))
-    if not add and unlisted_id:
-        raise StatsError(_question_about_unlisted(file, unlisted_id, replaced))
+    suspects, unlisted = edits.originals_of(database, importing.events_in(file, service.signer))
+    if not add and unlisted:
+        raise StatsError(_question_about_unlisted(file, unlisted, replaced))
     if not add and {part.import_id for part in suspects} - named.keys():
         earlier = undoing.every_part(database)
         raise StatsError(_question(file, {part: earlier[part] for part in suspects}, replaced))
@@ -106,12 +107,18 @@ def _question(file: JsonFile, suspects: dict[Part, Summary], replaced: Sequence[
     )
 
 
-def _question_about_unlisted(file: JsonFile, message_id: str, replaced: Sequence[str]) -> str:
+def _question_about_unlisted(file: JsonFile, originals: dict[str, Facts], replaced: Sequence[str]) -> str:
+    # `remove-flood` takes one game. If the file has more, the next import asks about the next.
+    message_id, game_id = next((key, facts.game_id) for key, facts in originals.items())
+    arrivals = [facts.received_ms for facts in originals.values() if facts.game_id == game_id]
+    span = f"--around={message_id}", "--from", moment(min(arrivals)), "--to", moment(max(arrivals))
     return (
         "Nothing was imported, because the file looks like an edited copy of sessions that an earlier "
-        "release imported, or that came by the queue.\n\n"
-        "If it is, remove what arrived with them, and import it again. This shows what would go:\n"
-        f"{command_line('remove-flood', f'--around={message_id}', '--everyone', '--dry-run')}\n"
+        f"release imported, or that came by the queue: {len(originals):,} of them.\n\n"
+        "If it is, take a backup, remove those sessions, and import it again. They can only be removed by "
+        "their time of arrival, as a flood is, so the game's other sessions of that time go too. Import any "
+        "other file of that time again afterwards. This shows what would go:\n"
+        f"{command_line('remove-flood', '--dry-run', '--everyone', *span)}\n"
         f"If it holds other sessions, keep both:\n{_command(file, replaced, '--add')}"
     )
 

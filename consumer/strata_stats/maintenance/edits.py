@@ -58,8 +58,8 @@ class Originals(NamedTuple):
     """The stored sessions that a file seems to be an edited copy of."""
 
     parts: list[Part]
-    unlisted_id: str | None
-    """The message id of one of them that belongs to no import, if there are such."""
+    unlisted: dict[str, Facts]
+    """Those that belong to no import, by their message ids."""
 
 
 def originals_of(database: Database, events: Iterable[Event]) -> Originals:
@@ -71,9 +71,9 @@ def originals_of(database: Database, events: Iterable[Event]) -> Originals:
             file.add(connection, batch)
         # Events that have their own message ids cannot be counted twice, and nor can a new game's.
         if not (file.held or file.contradicted or (file.new and (parts or games & file.new.games))):
-            return Originals([], None)
+            return Originals([], {})
     with database.reading() as connection:
-        return Originals(_edited_parts(connection, file, parts), _unlisted_original(connection, file))
+        return Originals(_edited_parts(connection, file, parts), _edited_unlisted(connection, file))
 
 
 def _edited_parts(connection: Connection, file: "_Comparison", parts: dict[Part, Summary]) -> list[Part]:
@@ -93,19 +93,19 @@ def _edited_parts(connection: Connection, file: "_Comparison", parts: dict[Part,
     return close or loose
 
 
-def _unlisted_original(connection: Connection, file: "_Comparison") -> str | None:
-    """The message id of an unlisted session with a counterpart in the file, if enough of them have one.
+def _edited_unlisted(connection: Connection, file: "_Comparison") -> dict[str, Facts]:
+    """The unlisted sessions that have an edited counterpart in the file, if enough of them have one.
 
     Either side may hold much that the other lacks, so half of the smaller side is enough.
     """
     new = file.new
     count, candidates = imports.unlisted(connection, new.games, new.days, new.durations)
     lacking = {key: facts for key, facts in candidates if hash_key(key) not in file.held[None]}
-    found: list[str] = []
+    found: dict[str, Facts] = {}
     for is_undated, likeness in (False, _SAME_SPAN), (True, _ALL - {"played_ms"}):
         some = {key: facts for key, facts in lacking.items() if facts.is_undated == is_undated}
-        found += compress(some, new.are_alike(list(some.values()), likeness))
-    return found[0] if found and 2 * len(found) >= min(count, len(new)) else None
+        found |= compress(some.items(), new.are_alike(list(some.values()), likeness))
+    return found if 2 * len(found) >= min(count, len(new)) else {}
 
 
 class _NewEvents:
