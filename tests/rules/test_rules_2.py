@@ -63,7 +63,7 @@ def test_each_daily_has_a_true_caption_and_can_be_traced_to_its_date():
         used = {step.technique for step in explain(puzzle.board, solution.par)}
         counted = used & {Technique.BUDGET, Technique.COSTLY_ROUTE}
         truths = {
-            "No tile of the link has to go past": not passed & bitboard(boards[-1].link),
+            "Tiles off the link may go past": not passed & bitboard(boards[-1].link),
             "A tile of the link has to go past": passed & bitboard(boards[-1].link),
             "Two tiles share": used & {Technique.DIFFERENCE, Technique.TWINS},
             "Count what": counted,

@@ -89,7 +89,7 @@ STAGES = (
 )
 
 WEEK = (
-    Theme("Gentle Monday", "No tile of the link has to go past 0", stage=1),
+    Theme("Gentle Monday", "Tiles off the link may go past 0, but none on it", stage=1),
     Theme("Overshoot Tuesday", "A tile of the link has to go past 0, and come round", stage=2),
     Theme("Difference Wednesday", "Two tiles share pulses: compare their numbers", stage=3),
     Theme("Budget Thursday", "Count what the link needs: par leaves nothing over", stage=4),
