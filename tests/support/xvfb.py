@@ -3,6 +3,8 @@
 import os
 import subprocess
 
+from tests.support.waiting import eventually
+
 
 class Display:
     def __init__(self, width, height):
@@ -28,12 +30,14 @@ class Display:
 
     def window(self, process):
         """The process's window's id and size, once it is up."""
+        # SDL may replace its first window, so the one that is found can be gone a moment later.
+        geometry = eventually(lambda: self._geometry(process))
+        self.xdotool("windowfocus", "--sync", geometry["WINDOW"])
+        return geometry["WINDOW"], (int(geometry["WIDTH"]), int(geometry["HEIGHT"]))
+
+    def _geometry(self, process):
         window = self.xdotool("search", "--sync", "--onlyvisible", "--pid", process.pid).split()[-1]
-        geometry = dict(
-            line.split("=") for line in self.xdotool("getwindowgeometry", "--shell", window).split()
-        )
-        self.xdotool("windowfocus", "--sync", window)
-        return window, (int(geometry["WIDTH"]), int(geometry["HEIGHT"]))
+        return dict(line.split("=") for line in self.xdotool("getwindowgeometry", "--shell", window).split())
 
     def remove(self):
         self.process.terminate()
