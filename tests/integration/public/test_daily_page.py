@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from strata_rules.rulesets import FIRST_DAY
+from strata_rules.rulesets import FIRST_DAY, daily_number
 from tests.support.dashboard import links, words
 
 NOW = datetime(2027, 1, 5, 12, tzinfo=UTC)
@@ -38,3 +38,20 @@ def test_only_the_days_usual_board_can_be_played_and_only_beside_the_game(open_d
 def test_a_link_that_was_cut_short_is_explained_to_a_reader_and_to_a_program(door):
     assert "That link is not whole" in words(door.client.get("daily?date=2027-01"))
     assert "Give the date as in" in door.client.get("results?date=2027-01").json()["error"]
+
+
+def test_the_page_names_its_daily_and_says_whether_a_result_can_still_count(open_door):
+    client = open_door(clock=lambda: NOW).client
+    today, yesterday = (words(client.get(f"daily?date=2027-01-0{day}")) for day in (5, 4))
+    assert f"Daily #{daily_number(NOW.date())} · Tuesday 5 January 2027" in today
+    assert "No result has been counted yet. For a rank, begin by midnight UTC and finish by 01:00." in today
+    assert "No result was counted. The leaderboard has closed." in yesterday
+
+
+def test_the_page_and_its_errors_load_nothing_from_elsewhere_and_an_error_leads_to_today(door):
+    page, error = door.client.get("daily"), door.client.get("daily?date=2999-01-01")
+    for answer in (page, error):
+        allowed = set(answer.headers["Content-Security-Policy"].split("; "))
+        assert allowed > {"default-src 'none'", "base-uri 'none'", "img-src data:"}
+        assert answer.headers["Cache-Control"] == "no-cache"
+    assert "daily" in links(error)

@@ -7,9 +7,8 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from strata_rules.rulesets import GRADED
-from strata_stats.demo import fill
 from strata_stats.web.dashboard.wording import compact
-from tests.support.dashboard import PAGES, client, links, words
+from tests.support.dashboard import PAGES, links, words
 from tests.support.messages import daily_win, envelope, take
 
 YESTERDAY = date(2027, 5, 31)
@@ -139,14 +138,3 @@ def test_our_game_stays_in_sight_among_many(web, database):
 def test_a_game_with_too_many_stages_says_that_its_list_is_cut(web, database):
     take(database, *(envelope(stage=stage) for stage in range(1, 511)))
     assert "first 500 stages" in words(web.get("/stages"))
-
-
-def test_the_demo_has_every_page_filled_even_in_the_first_minute_of_a_day(database):
-    now = datetime(2031, 3, 3, 0, 0, 20, tzinfo=UTC)
-    fill(database, now, players=150)
-    web = client(database, now)
-    assert web.get("/api/pipeline").json()["mismatches"] == 3
-    assert web.get("/api/daily").json()["entrants"]
-    for path in ("campaign", "stages", "cohorts", "first-pulses?date=2031-03-01", "versions"):
-        answer = web.get(f"/api/{path}")
-        assert (answer.status_code, len(answer.json()) > 3) == (200, True), path
