@@ -163,3 +163,61 @@ def test_a_tile_that_comes_to_0_with_its_neighbour_is_left_alone():
 def test_a_picture_takes_each_kind_of_mark_from_another_and_nothing_else():
     ours, theirs = Picture(1, link=2, avoided=4, spared=8), Picture(16, link=32, avoided=64, spared=128)
     assert ours.with_marks_of(theirs) == Picture(1, link=34, avoided=68, spared=136)
+
+
+@pytest.mark.parametrize(
+    ("words", "mark"),
+    [
+        (r"bring ([^.]+) round to 0", "focus"),
+        (r"pulse (?:must|would have to) reach (?!it)([^.]+)", "focus"),
+        (r"(?:to|could) (?:bring|keep) ([^.]+)(?<!round) (?:to|at) 0", "focus"),
+        (r"But then ([^.]+) would need", "focus"),
+        (r"cannot afford ([^.]+)", "avoided"),
+        (r"so it avoids ([^.]+)", "avoided"),
+        (r"only (\w+) completes the link", "shaded"),
+    ],
+)
+def test_the_tiles_that_a_card_names_are_those_that_its_picture_marks(words, mark):
+    for match, picture, _ in claims(words):
+        assert bitboard(columns_in(match[1])) == getattr(picture, mark)
+
+
+def test_a_tile_that_must_not_be_pulsed_has_a_padlock():
+    for match, picture, _ in claims(r"(?:So do not pulse|have to leave) [^.]+?(?:\.| alone)"):
+        assert set(cells_in(picture.spared)) >= set(columns_in(match[0])) != set()
+
+
+def test_the_pulses_that_a_supposition_would_take_are_its_latest_ghosts():
+    for match, picture, _ in claims(rf"{COLUMN} would take (\w+) pulse"):
+        count = NUMBERS[match[2]]
+        assert picture.ghosts[-count:] == (CELLS_BY_NAME[match[1]],) * count
+
+
+def test_what_a_dead_end_would_need_is_the_sum_of_its_digits():
+    for match, _, board in claims(r"But then ([^.]+) would need (\w+) pulse"):
+        assert sum(map(board.need, columns_in(match[1]))) == NUMBERS[match[2]]
+
+
+def test_a_difference_argues_from_the_tile_with_fewer_pulsers_to_the_other():
+    for words in (
+        rf"Since {COLUMN} must end at 0, [^.]+ change {COLUMN}",
+        rf"Bringing {COLUMN} to 0 \w+ {COLUMN}",
+    ):
+        for match, picture, board in claims(words):
+            narrow, wide = (CROSSES[cell] & board.pulsable for cell in columns_in(match[0]))
+            assert narrow & ~picture.spared & ~picture.shaded == 0
+            assert wide & ~picture.shaded & ~narrow
+
+
+def test_each_step_starts_from_the_marks_that_the_steps_before_it_have_earned():
+    for dealt in islice(GRADED.deals(3, 3), 4):
+        steps = explain(dealt.puzzle.board, dealt.par)
+        assert [step.before for step in steps[1:]] == [step.after for step in steps[:-1]]
+        assert steps[0].before != steps[0].after
+
+
+@pytest.mark.parametrize(("kind", "name"), [("link", "b1"), ("avoided", "e5"), ("spared", "e5")])
+def test_a_hint_takes_the_marks_that_it_is_given_as_settled(kind, name):
+    board, cell = read_code("2D0Q7-8QKXQ").board, CELLS_BY_NAME[name]
+    first, *_ = hint(board, 3, Picture(**{kind: 1 << cell}))
+    assert cell in cells_in(getattr(first.before, kind))

@@ -56,3 +56,33 @@ def test_any_name_is_safe_once_cleaned_and_is_found_by_what_is_shown(typed):
 )
 def test_a_name_folds_to_what_a_plain_keyboard_types(name, typed):
     assert folded(name) == typed
+
+
+@pytest.mark.parametrize(
+    ("name", "other"),
+    [
+        ("Łukasz", "lukasz"),
+        ("ZOË", "zoe"),
+        ("Màrta", "marta"),
+        ("\u0130pek", "ipek"),
+        ("Strauß", "strauss"),
+        ("A\u200dda\ufe0f", " ada "),
+        ("\u05e9\u05c1\u05b0\u05e9\u05c2\u05bd", "\u05e9\u05e9"),
+        ("\u0639\u064b\u0644\u0652", "\u0639\u0644"),
+    ],
+    ids=ascii,
+)
+def test_case_accents_and_what_cannot_be_seen_do_not_tell_names_apart(name, other):
+    assert folded(name) == folded(other)
+
+
+@pytest.mark.parametrize("name", ["किरण", "민준", "がく"], ids=ascii)
+def test_a_mark_that_is_part_of_the_spelling_is_not_folded_away(name):
+    assert folded(name) == name
+
+
+@pytest.mark.parametrize(
+    "blank", "\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0\ufffc\U0001d159", ids=ascii
+)
+def test_a_letter_that_draws_nothing_is_removed(blank):
+    assert clean(f"A{blank}da") == "Ada"

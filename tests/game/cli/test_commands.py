@@ -198,3 +198,9 @@ def test_no_display_points_to_the_commands_that_need_none(programs, monkeypatch)
     assert done.stdout == ""
     assert done.stderr.count("\n") == 1
     assert "no display" in done.stderr
+
+
+def test_explain_gives_the_key_to_its_drawing_and_what_each_height_needs(relay):
+    shown = relay("explain", "2D0Q7-8QKXQ").stdout
+    assert ". low  o resonant  * charged  ^ high\n[ ] glass" in shown
+    assert "A low tile needs one pulse to reach 0 (resonant), and a high one two." in shown

@@ -217,3 +217,25 @@ def test_a_player_can_move_from_one_exchange_to_another(game, play):
         for exchange in ("first", "second"):
             play(EVENT_TRANSPORT_DSN=f"amqp://127.0.0.1/%2f/{exchange}")
     assert states(game.saves) == ["delivered"] * 2
+
+
+def test_results_begin_with_the_daily_its_par_and_the_standing(relay, game, server):
+    game.sharing.turn_on(server.address, send_earlier=True)
+    shown = relay("results", "--date", "2027-01-02").stdout
+    assert shown.startswith("Daily #2, 2027-01-02, par 4. 411 players counted.\n\n")
+
+
+def test_an_erasure_that_failed_is_told_with_its_cause_and_how_to_try_again(relay, game, server):
+    game.sharing.turn_on(server.address, send_earlier=True)
+    server.interruption = Response(503, {}, b'{"error": "No broker."}')
+    said = relay("forget", "--yes", status=1).stderr
+    assert "No broker" in said
+    assert "To try at once, run `strata-relay send`." in said
+
+
+def test_only_a_statistics_server_is_sent_to_by_results_and_import(relay, game, tmp_path):
+    game.sharing.turn_on("amqp://127.0.0.1", send_earlier=True), win(game)
+    relay("export", file := tmp_path / "save")
+    with StubBroker():
+        relay("import", file), relay("results", status=1)
+    assert states(game.saves) == ["waiting"]

@@ -1,6 +1,6 @@
 """The streak that a result boasts of, and the player's usual time."""
 
-from datetime import timedelta
+from datetime import timedelta, timezone
 
 import pytest
 
@@ -55,3 +55,9 @@ def test_only_a_daily_that_is_won_at_the_first_try_has_a_time(game):
     act(game, game.begin(daily(1)), moves(daily(1)))
     won = act(game, game.begin(daily(0)), moves(daily(0)))
     assert game.record().times_by_day == {TODAY: won.active_ms}
+
+
+@pytest.mark.parametrize("hours", [-13, 13])
+def test_a_dailys_day_is_that_of_utc_whatever_the_players_clock_says(game, hours):
+    game.clock = lambda: NOON.astimezone(timezone(timedelta(hours=hours)))
+    assert game.can_be_ranked(game.begin(daily(0)))

@@ -148,3 +148,10 @@ def test_a_hint_builds_on_what_an_earlier_one_explained_and_on_nothing_else():
 def test_only_a_move_that_was_found_by_search_is_a_revelation():
     assert hint_for(played(Setup.of(CLASSIC.deal(5, 7), "stage"), []))[-1].reveals
     assert not hint_for(played(REASONED_BOARD, []))[-1].reveals
+
+
+def test_a_wrong_pulse_is_looked_for_then_named_and_then_taken_back():
+    hints = hint_for(played(BOARD, LOSS.split()))
+    assert [hint.kind for hint in hints] == ["look", "which", "move"]
+    assert hints[1].text == "Tile c1 has had a pulse too many."
+    assert cells_in(hints[1].picture.focus) == (hints[1].cell,) == (hints[2].cell,)

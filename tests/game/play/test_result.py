@@ -4,8 +4,8 @@ from itertools import permutations
 import pytest
 
 from strata_game.errors import GameError
-from strata_game.play.result import challenge, share_text
-from strata_game.play.setups import Setup
+from strata_game.play.result import challenge, score_line, share_text, story
+from strata_game.play.setups import Setup, board_named_in
 from strata_rules.notation import read_moves
 from strata_rules.rulesets import CLASSIC
 from tests.support.sessions import BOARD, LOSS, WIN, act, win
@@ -95,3 +95,38 @@ def test_a_game_that_was_left_has_no_stars_and_challenges_a_friend_to_par(game):
     left = act(game, game.begin(BOARD), "c1 c1 c1 c1 leave")
     assert share_text(left).startswith("Strata Relay, Stage 3\n")
     assert challenge(left) == "Can you do it in 3?"
+
+
+@pytest.mark.parametrize(
+    ("actions", "score", "told"),
+    [
+        (WIN, "Linked in 3 pulses (par 3)", "Par in 1:23, with no undos"),
+        (
+            f"hint e5 undo e5 {WIN}",
+            "Linked in 4 pulses (par 3), with help",
+            "1 over par in 1:23, with 1 undo and help",
+        ),
+        (f"{LOSS} leave", "No link in 6 pulses (par 3)", "No link after 1:23, with no undos"),
+        ("c1 leave", "Stopped after 1 pulse (par 3)", "No link after 1:23, with no undos"),
+    ],
+)
+def test_the_score_gives_the_pulses_and_the_story_gives_the_time(game, actions, score, told):
+    session = act(game, game.begin(BOARD), actions)._replace(active_ms=83_000)
+    assert score_line(session) == score
+    assert story(session) == told
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        (f"Not 13000-001AX, but {URL}#DAILY=2027-01-04!", "#DAILY=2027-01-04"),
+        ("Try 13000\N{HYPHEN}001AX", "13000\N{HYPHEN}001AX"),
+        ("Try 13000\N{HORIZONTAL BAR}001AX", "13000\N{HORIZONTAL BAR}001AX"),
+        ("Order 913000-001AX or 13000-001AX9", None),
+        ("Order 913000001AX", None),
+        ("Hello there, first-timer", None),
+    ],
+    ids=ascii,
+)
+def test_a_message_names_a_board_by_a_link_or_else_by_a_whole_code(text, named):
+    assert board_named_in(text) == named

@@ -4,11 +4,13 @@ import json
 import random
 import sqlite3
 from contextlib import closing
+from datetime import timedelta
 
 import pytest
 
+from strata_events import StorageError
 from strata_game.errors import SaveError
-from tests.support.sessions import BOARD, act, open_game, win
+from tests.support.sessions import BOARD, NOON, WIN, act, open_game, win
 
 PAGE = 4096
 
@@ -193,3 +195,29 @@ def test_a_finished_game_is_listed_unless_its_row_cannot_be_true(game, change, i
     win(game, BOARD._replace(mode="daily", daily_date=game.today))
     game.saves.db.execute(f"UPDATE sessions SET {change}")
     assert [game.is_past(each) for each in game.past_sessions(1)] == [False] * is_listed
+
+
+@pytest.mark.parametrize("table", ["actions", "outbox"])
+def test_damage_that_shows_in_use_is_told_in_sqlites_words(game, table):
+    game.saves.db.execute(f"DROP TABLE {table}")
+    with pytest.raises(SaveError, match=rf"saves.sqlite3 is damaged \(no such table: {table}\): start"):
+        win(game)
+
+
+def test_advice_that_is_meant_for_the_librarys_users_is_kept_from_the_player(game):
+    with pytest.raises(SaveError, match=r"damaged \(its outbox is not one\)"), game.saves.reporting_errors():
+        raise StorageError("Run: DELETE FROM outbox_owners")
+
+
+@pytest.mark.parametrize(("hours_later", "streak"), [(0, 1), (13, 0)])
+def test_a_daily_whose_summary_is_damaged_counts_for_the_streak_as_before(game, hours_later, streak):
+    session = game.begin(BOARD._replace(mode="daily", daily_date=game.today))
+    game.clock = lambda: NOON + timedelta(hours=hours_later)
+    act(game, session, WIN)
+    game.saves.db.execute("UPDATE sessions SET turns = NULL")
+    assert (game.record().won, game.record().streak) == (1, streak)
+
+
+def test_an_erasure_whose_address_is_damaged_is_not_owed(game):
+    game.saves.db.execute("INSERT INTO erasures VALUES (x'ff', 'an-id')")
+    assert game.sharing.to_do.erasures == {}

@@ -13,7 +13,7 @@ from strata_rules.grid import cells_in
 from strata_rules.notation import name_cells
 from strata_rules.rulesets import REASONED, RULESETS
 from strata_rules.rulesets.v1 import Classic
-from tests.support.sessions import BOARD, act, bodies, open_game, states, win
+from tests.support.sessions import BOARD, NOON, act, bodies, entries, open_game, states, win
 
 FORMATS = Path(__file__).parents[2] / "formats"
 
@@ -200,3 +200,36 @@ def test_a_setting_that_the_game_cannot_use_gives_way_to_its_default(game, home,
     before = game.settings
     game.change_settings(**damage)
     assert open_game(home).settings == before
+
+
+@pytest.mark.parametrize("name", ["saves-1.sqlite3", "saves-2.sqlite3", "saves-3.sqlite3"])
+def test_an_older_save_keeps_its_view_and_has_made_none_of_the_newer_choices(home, name):
+    place(name, home)
+    settings = Saves(home).settings
+    assert settings.view_chosen
+    assert (settings.theme, settings.tool, settings.install_offered) == ("system", "pulse", False)
+
+
+def test_a_save_of_format_3_learns_to_keep_when_a_game_ended(home):
+    place("saves-3.sqlite3", home)
+    win(open_game(home))
+    assert [run.ended_at for run in open_game(home).past_sessions(2)] == [NOON, None]
+
+
+@pytest.mark.parametrize(
+    "choice", [{"theme": "dark"}, {"tool": "pencil"}, {"endless_grade": 5}, {"named_at": 2**62 - 1}], ids=str
+)
+def test_the_last_of_a_settings_choices_is_remembered_too(game, home, choice):
+    game.change_settings(**choice)
+    assert open_game(home).settings._asdict().items() > choice.items()
+
+
+def test_no_delivered_event_is_pruned(game):
+    win(game)
+    [entry], outbox = entries(game.saves), game.saves.outbox
+    with game.saves.transaction():
+        for _ in range(1100):
+            outbox.add(entry.envelope, "waiting")
+    for page in outbox.waiting():
+        outbox.settle(dict.fromkeys(page))
+    assert outbox.counts()["delivered"] == 1100

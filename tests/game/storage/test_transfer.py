@@ -205,3 +205,14 @@ def test_the_news_of_an_erasure_outlasts_an_import_unless_that_replaces_the_id(g
         phone.sharing.reset_player_id()
     game.sharing.stop_for_erasure(), game.import_save(phone.export_save())
     assert game.sharing.is_stopped_by_erasure is not has_moved_on
+
+
+def test_a_save_that_can_no_longer_be_written_can_still_be_exported(game, phone):
+    win(game)
+    game.saves.db.execute("PRAGMA query_only = ON")
+    assert phone.import_save(game.export_save()) == "Added 1 game from that save."
+
+
+def test_an_export_leaves_this_devices_erasure_still_to_do(game):
+    game.sharing.forget_me(ADDRESS), game.export_save()
+    assert list(game.sharing.to_do.erasures) == [ADDRESS]

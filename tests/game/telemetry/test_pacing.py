@@ -69,3 +69,22 @@ def test_results_are_fetched_again_as_soon_as_a_delayed_game_is_delivered(phone)
     phone.server.interruption = None
     assert phone.results(29.9).you is None
     assert phone.results(0.1).you.rank == 37
+
+
+def test_looking_at_results_does_not_hurry_an_introduction_that_failed(phone):
+    phone.server.interruption = Response(503, {}, b"{}")
+    phone.sharing.rename("Ada"), phone.run(), phone.results()
+    assert [request.method for request in phone.server.requests] == ["POST", "GET"]
+
+
+def test_an_erasure_is_soon_tried_again_however_long_the_last_one_took(phone):
+    phone.network.online = False
+    phone.forget()
+    for _ in range(8):
+        phone.run(60)
+    for seconds in (60, 1):
+        phone.network.online = True
+        phone.run(seconds)
+        assert phone.sharing.reminder is None
+        phone.network.online = False
+        phone.forget()

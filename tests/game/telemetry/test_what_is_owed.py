@@ -207,3 +207,78 @@ def test_an_id_with_two_keys_is_erased_by_the_one_that_the_server_knows(phone):
     phone.game.saves.identities.put(Identity(phone.sharing.player_id, "another-key"), "joined")
     assert "has forgotten you" in phone.forget()
     assert phone.sharing.reminder is None
+
+
+def test_an_erasure_that_was_done_in_part_leaves_only_the_rest_to_do(phone):
+    win(phone.game), phone.run(), phone.sharing.reset_player_id()
+    phone.server.players["another secret"] = taken = phone.sharing.player_id
+    assert phone.forget().startswith(
+        f"{ADDRESS} has erased 1 game, but you have not been erased wholly: "
+        f"this device cannot speak for {taken}. "
+    )
+    assert phone.sharing.to_do.erasures == {ADDRESS: {taken}}
+
+
+def test_forget_me_reaches_a_joined_id_that_the_server_has_yet_to_hear_of(phone):
+    phone.game.saves.identities.put(Identity("joined-id", "key"), "joined")
+    phone.forget()
+    assert "joined-id" in phone.server.erased
+
+
+def test_a_result_that_was_sent_under_an_id_that_is_joined_since_is_still_the_players(phone, tmp_path):
+    win(phone.game, DAILY), phone.run()
+    phone.game.import_save(Device(tmp_path / "laptop").game.export_save())
+    assert status_of(phone) is ResultStatus.UNCOUNTED
+
+
+def test_a_damaged_event_does_not_hide_the_result(phone):
+    win(phone.game, DAILY), win(phone.game, DAILY)
+    phone.game.saves.db.execute("UPDATE outbox SET body = substr(body, 2) WHERE position = 1")
+    assert status_of(phone) is ResultStatus.SENDING
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "told"),
+    [
+        ("waiting", "held", "Your result has not been sent."),
+        ("delivered", "waiting", "Your result is being sent."),
+        ("refused", "delivered", "Your result is sent, but not counted yet."),
+        ("withheld", "refused", "Your result was refused by the server."),
+    ],
+)
+def test_of_two_attempts_the_one_with_more_hope_of_counting_is_told_of(phone, first, second, told):
+    win(phone.game, DAILY), win(phone.game, DAILY)
+    phone.game.saves.db.execute("UPDATE outbox SET state = iif(position = 1, ?, ?)", [first, second])
+    own = own_result(phone.sharing, DAY, DAILY.puzzle.rules, None)
+    assert own.status.value == told
+    assert [event.state for event in own.events] == [second]
+
+
+@pytest.mark.parametrize("field", ["unranked", "anonymous"])
+def test_a_servers_sentence_about_the_player_is_cut_short_and_only_text(phone, field):
+    phone.results()
+    answer = json.loads(phone.game.saves.remembered_results(DAY, DAILY.puzzle.rules))
+    answer["you"] = {"rank": None, "turns": 4, "betterThan": None, "unranked": None}
+    answer["you"][field] = "\x1b" + "x" * 999
+    assert getattr(read_results(json.dumps(answer).encode()).you, field) == "x" * 199
+
+
+def test_the_status_counts_queued_games_apart_from_earlier_ones_and_says_why_they_wait(home):
+    win(Device(home).game)
+    phone = Device(home, dsn=ADDRESS)
+    phone.network.online = False
+    win(phone.game), win(phone.game), phone.run()
+    assert phone.sharing.status() == (
+        "Sending is on. 2 games are queued. The server cannot be reached. "
+        "1 earlier event will be sent only if you say so."
+    )
+
+
+def test_forget_me_asks_for_an_address_if_the_one_that_is_set_is_not_valid(home):
+    with pytest.raises(SharingError, match="give its address"):
+        Device(home, dsn="spoilt").sharing.forget_me()
+
+
+def test_a_refusal_whose_reason_is_lost_is_still_counted(phone):
+    win(phone.game), phone.game.saves.outbox.move(["waiting"], "refused")
+    assert phone.sharing.refusals() == [(1, "No reason was kept.")]
