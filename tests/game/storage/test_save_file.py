@@ -229,7 +229,6 @@ def test_no_delivered_event_is_pruned(game):
     [entry], outbox = entries(game.saves), game.saves.outbox
     with game.saves.transaction():
         for _ in range(1100):
-            outbox.add(entry.envelope, "waiting")
-    for page in outbox.waiting():
-        outbox.settle(dict.fromkeys(page))
+            outbox.add(entry.envelope, "delivered")
+    outbox.prune()
     assert outbox.counts()["delivered"] == 1100

@@ -9,6 +9,7 @@ from strata_game.play.setups import Setup
 from strata_game.storage.identities import Identity, OldSecret
 from tests.support.device import Device
 from tests.support.sessions import NOON, bodies, entries, states, win
+from tests.support.statistics_server import ADDRESS
 
 DAY = NOON.date()
 DAILY = Setup.for_day(DAY)
@@ -131,8 +132,8 @@ def test_a_hidden_name_that_another_device_drops_has_the_server_asked_again(phon
     phone.game.change_settings(nickname="Ada"), phone.results()
     answer = json.loads(phone.game.saves.remembered_results(DAY, RULES))
     answer["top"][0]["name"], answer["playerId"] = None, phone.sharing.player_id
-    for asked, anonymous in enumerate(["It is hidden.", None], 1):
-        answer["you"] = {"rank": 1, "turns": 4, "betterThan": None, "unranked": None, "anonymous": anonymous}
+    for anonymous, share, asked in [("It is hidden.", 0.5, 1), ("It is hidden.", 0.6, 1), (None, 0.6, 2)]:
+        answer["you"] = {"rank": 1, "turns": 4, "betterThan": share, "unranked": None, "anonymous": anonymous}
         phone.server.interruption = Response(200, {}, json.dumps(answer).encode())
         phone.results(60)
         assert len(introductions(phone)) == asked
@@ -165,3 +166,20 @@ def test_an_erasure_that_waits_spares_the_old_secret_of_a_player_who_came_later(
     phone.server.players["old"] = "later-id"
     phone.run()
     assert "later-id" not in phone.server.erased
+
+
+def test_an_erasure_that_is_under_way_is_not_begun_again_and_asks_once_for_each_id(phone):
+    win(phone.game), phone.run(), phone.sharing.reset_player_id()
+    phone.sharing.forget_me(), phone.game.tick(), phone.sharing.wake()
+    for _ in range(3):
+        phone.game.tick()
+    assert sum(request.method == "DELETE" for request in phone.server.requests) == 2
+    assert "has erased 1 game," in phone.sharing.erasure_report
+
+
+@pytest.mark.parametrize(("shown_to", "methods"), [(None, ["GET", "POST"]), (f"{ADDRESS}/", ["POST"])])
+def test_an_address_is_tried_before_it_is_shown_an_old_secret_for_the_first_time(phone, shown_to, methods):
+    phone.game.saves.identities.keep_old_secret(OldSecret("old", phone.sharing.player_id, shown_to))
+    phone.sharing.rename("Ada"), phone.run()
+    assert [request.method for request in phone.server.requests] == methods
+    assert phone.server.requests[-1].headers["Authorization"] == "Bearer old"
