@@ -182,6 +182,13 @@ def test_events_with_their_own_ids_and_those_of_an_export_are_never_taken_for_ed
     assert sessions(stats) == {"neighbour": 30, "orchard": 30}
 
 
+def test_an_erasure_does_not_make_an_unchanged_file_look_like_an_edit_of_its_twin(stats, imported):
+    imported([each | {"seed": 0} for each in events(10)])
+    imported(mine := [each | {"playerId": f"p{each['stage']}"} for each in events(10)], "--add")
+    stats("erase", mine[0]["playerId"])
+    assert imported(mine).stdout.startswith("0 stored")
+
+
 def test_the_other_answer_keeps_both_files(stats, imported):
     imported(first := events(10))
     _, add = commands_in(imported([each | {"par": 1} for each in first], status=1).stderr)

@@ -22,6 +22,7 @@ from strata_stats import times
 from strata_stats.ingest.commit import differences
 from strata_stats.ingest.facts import believed_ms
 from strata_stats.store.engine.database import Connection, Database
+from strata_stats.store.players import players
 from strata_stats.store.rows import Facts
 from strata_stats.store.sessions import imports
 from strata_stats.store.sessions.imports import Part, Stored, Summary
@@ -164,6 +165,7 @@ class _Comparison:
     def add(self, connection: Connection, batch: list[Event]) -> None:
         session_keys = [(event.fields.game_id, event.fields.session_id or "") for event in batch]
         found = imports.find(connection, [*(event.message_id for event in batch), *session_keys])
+        unknown = []
         for event, session_key in zip(batch, session_keys, strict=True):
             stored = found.get(event.message_id) or found.get(session_key)
             if stored and _is_changed(event, stored):
@@ -171,7 +173,9 @@ class _Comparison:
             elif stored:
                 self.held[stored.part].add(stored.message_hash)
             elif not event.has_own_id:
-                self.new.add(event)
+                unknown.append(event)
+        for event in _without_erased_players(connection, unknown):
+            self.new.add(event)
 
     def sample_of_lacking(self, connection: Connection, part: Part) -> list[Facts]:
         """Sample the sessions of an import that the file lacks.
@@ -186,6 +190,17 @@ class _Comparison:
             if message_hash not in self.held[part]
         )
         return list(islice(lacking, _SAMPLE))
+
+
+def _without_erased_players(connection: Connection, events: list[Event]) -> list[Event]:
+    """The store lacks an erased player's events, but they are not new, and will never be stored."""
+    hashes = {named: players.hash_id(named) for event in events if (named := event.fields.player_id)}
+    erasures = players.erasures_of(connection, hashes.values())
+    return [
+        event
+        for event in events
+        if not ((named := event.fields.player_id) and erasures.cover(hashes[named], event.fields.game_id))
+    ]
 
 
 def _may_be_edited(lacking: Sequence[Facts], new: _NewEvents) -> bool:
