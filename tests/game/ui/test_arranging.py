@@ -4,6 +4,7 @@ import pytest
 
 from strata_game.ui import theme
 from strata_game.ui.board.notes import Notes
+from strata_game.ui.board.view import BoardView
 from strata_game.ui.drawing import Text, filled
 from strata_game.ui.events import Resized
 from strata_game.ui.geometry import Box
@@ -11,6 +12,7 @@ from strata_game.ui.navigation import Go
 from strata_game.ui.widgets import icons, layouts
 from strata_game.ui.widgets.page import Button, Page
 from strata_rules.solving.cards import Picture
+from tests.support.sessions import BOARD
 
 PHONE, ON_ITS_SIDE, DESKTOP = (360, 600), (844, 360), (1000, 600)
 YES, NO = Button("Yes", None, ("y",)), Button("No", None, ("n",))
@@ -70,6 +72,10 @@ def test_many_rows_shrink_alike_to_fit_above_the_menus_buttons():
     assert 0 < footer.top - last.bottom < 12
 
 
+def test_a_menu_with_no_buttons_keeps_no_room_for_them():
+    assert layouts.Menu(page := blank(PHONE), "Boards").room.bottom == page.column().bottom
+
+
 def test_a_heading_names_the_page_and_its_icons_keep_their_names_keys_and_order():
     tools = Button("Help", Go.HELP, ("?",), icon=icons.QUERY, primary=True), NO._replace(name="More")
     layouts.heading(page := blank(PHONE), page.column(), "Daily", "Tuesday", *tools)
@@ -87,6 +93,7 @@ def test_wherever_a_tap_opens_a_question_a_second_tap_there_cannot_agree(screen)
         page.opening_tap = places(untapped)["Yes"].centre[0], down
         layouts.question(page, "Give up?", "It will count as lost.", [NO, YES])
         assert not places(page)["Yes"].holds(page.opening_tap)
+        assert page.sheet.top >= 0
         if not untapped.sheet.holds(page.opening_tap):
             assert places(page) == places(untapped)
 
@@ -114,3 +121,30 @@ def test_a_card_has_a_red_heading_only_for_a_wrong_pulse_or_a_dead_end(notes, he
     layouts.card(page := blank(PHONE), page.column(), "Look at c2.", notes, "Hint")
     first = next(each for each in page.commands if isinstance(each, Text))
     assert (first.words, first.colour) == (heading, colour)
+
+
+def test_a_card_grows_for_long_words_and_does_not_shrink_them():
+    sizes = set()
+    for count in range(1, 80):
+        layouts.card(page := blank(PHONE), page.column(), "pulse " * count, Notes(), "Hint")
+        sizes.add(page.commands[-1].size)
+    assert sizes == {layouts.message_size(page)}
+
+
+def test_a_long_message_stays_in_its_box():
+    layouts.message(page := blank(PHONE), Box(0, 100, 200, 40), "pulse " * 20)
+    assert all(100 < line.baseline <= 140 for line in page.commands)
+
+
+def test_a_tall_panel_leaves_a_phone_some_board_and_has_all_its_height_on_a_desktop():
+    view = BoardView(BOARD.puzzle.board)
+    layouts.around_board(blank(PHONE), view, above=60, below=480)
+    assert view.box.height > 150
+    assert layouts.around_board(blank(DESKTOP), view, above=60, below=480).bottom.height >= 480
+
+
+def test_a_sheet_with_nothing_to_agree_to_does_not_move_from_under_the_tap():
+    inside = layouts.sheet(blank(PHONE), "More", 200)
+    page = blank(PHONE)
+    page.opening_tap = inside.centre[0], inside.bottom - 20
+    assert layouts.sheet(page, "More", 200) == inside

@@ -66,6 +66,12 @@ def test_each_tile_is_hit_at_its_middle_and_none_beyond_the_board(view):
     assert {view.cell_under(view.projection.at(*place)) for place in beyond} == {None}
 
 
+def test_the_boxes_of_neighbours_do_not_overlap_and_on_the_grid_each_covers_its_tile(view):
+    box, (width, _) = view.box_of(C3), view.projection.tile.size
+    assert box.right < view.box_of(D3).left
+    assert box.width > (0.95 if view.flat else 0.4) * width
+
+
 def test_a_press_is_remembered_only_on_the_terrain_near_its_spot_and_at_its_size(view):
     view.note_press(top(view, C3), A1)
     assert view.cell_under(top(view, C3)) == (C3 if view.flat else A1)
@@ -118,11 +124,16 @@ def test_the_cursor_shows_the_charge_that_a_pulse_would_cut_off_further_on(view)
 
 @pytest.mark.parametrize(
     "state",
-    [{"previews": False}, {"chosen": C2}, {"notes": Notes(picture=Picture(spared=1 << C2))}],
-    ids=["previews off", "chosen", "locked"],
+    [
+        {"previews": False},
+        {"chosen": C2},
+        {"chosen": C2, "cursor": None},
+        {"notes": Notes(picture=Picture(spared=1 << C2))},
+    ],
+    ids=["previews off", "chosen", "chosen by touch", "locked"],
 )
 def test_where_a_tap_would_not_pulse_arrows_come_from_the_tiles_that_could(view, state):
-    vars(view).update(state, cursor=C2)
+    vars(view).update({"cursor": C2} | state)
     assert arrows_to(view, C2) == ["c1", "d2", "c3"]
     assert tokens(view) == {}
 
@@ -220,11 +231,13 @@ def test_neighbours_at_0_are_bridged_in_gold_if_charged_and_not_at_all_if_one_is
     assert bridges() == [theme.ZERO]
 
 
-def test_every_tile_that_play_or_a_hint_can_show_is_offered_for_painting_ahead(view):
+def test_every_tile_that_a_hint_or_the_other_view_can_show_is_offered_for_painting_ahead(view):
     ready = set(view.sprites())
     view.board, view.cursor = pulse(BOARD, C2), A3
     view.notes = Notes(picture=Picture(focus=tiles("c2")), pointed=tiles("c2"))
-    assert {each.sprite for each in view.draw() if isinstance(each, Stamp)} <= ready
+    hinted = list(view.draw())
+    view.flat, view.notes = not view.flat, Notes()
+    assert {each.sprite for each in (*hinted, *view.draw()) if isinstance(each, Stamp)} <= ready
 
 
 @pytest.mark.parametrize(("cell", "sign"), [(C3, -1), (C2, 1)], ids=["rising", "falling"])
@@ -235,14 +248,16 @@ def test_a_column_goes_steadily_from_its_old_height_to_its_new_one(view, cell, s
     assert [sign * lift for lift in lifts] == sorted((sign * lift for lift in lifts), reverse=True)
     assert sign * lifts[10] > 0
     assert motion.lift(cell, motion.ends_at + 1e-9) == 0
+    assert sign * (projection.top_of(after, cell)[1] - projection.top_of(after, cell, lifts[0])[1]) > 0
     if not view.flat:
         assert projection.top_of(after, cell, lifts[0]) == projection.top_of(BOARD, cell)
 
 
-def test_a_pulse_lights_new_tiles_a_moment_later_and_leaves_the_old_ones_lit():
-    motion = Motion(BOARD, pulse(BOARD, C2), 10)
-    assert [motion.is_lit(cell, 10) for cell in (B3, C3)] == [True, False]
-    assert motion.is_lit(C3, motion.ends_at)
+def test_a_pulse_lights_new_tiles_one_after_another_and_leaves_the_old_ones_lit():
+    before = BOARD._replace(resonant=BOARD.resonant | tiles("c4"))
+    motion, cells = Motion(before, pulse(before, C2), 10), read_moves("b3 c3 c4 c5 b5")
+    lit = [next(now for now in FRAMES if motion.is_lit(cell, now)) for cell in cells]
+    assert 10 == lit[0] < lit[1] < lit[2] < lit[3] < lit[4] <= motion.ends_at < 10.5
 
 
 def test_a_win_sends_the_charge_from_the_source_and_turns_the_board_only_after_it_arrives():

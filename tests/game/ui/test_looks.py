@@ -7,9 +7,11 @@ After a change that is meant to alter a look, see it in the game, rewrite the fi
 A file has a line for each drawing command. A sprite's shapes are listed where the file first uses it.
 """
 
+import math
 import os
 from dataclasses import astuple
 from datetime import date
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -39,7 +41,12 @@ NAMES = {None: "clear"} | {colour: name for name, colour in PALETTE.items()}
 SCREENS = {
     "small phone": (320, 500),
     "phone": (390, 700),
-    "phone on its side": (844, 360),
+    "tall phone": (360, 780),
+    "small phone on its side": (568, 300),
+    "phone on its side": (700, 360),
+    "long phone on its side": (844, 360),
+    "square window": (600, 600),
+    "small desktop": (800, 600),
     "desktop": (1366, 768),
 }
 WORDS = "Only c2 can still move the beacon, so it takes one pulse, and that leaves two for the rest."
@@ -120,6 +127,7 @@ def boards():
     view.show(pulse(BOARD, *read_moves("c2")), 0)
     yield "terrain, in the middle of a pulse on c2", view.draw(0.05)
     view = board_view(is_flat=True)
+    view.box = Box(10, 20, 600, 480)
     picture = Picture(
         tiles("d2"), tiles("c2"), tiles("a1"), tiles("b1"), tiles("c1"), ((8, 0),), ghosts=(12, 12)
     )
@@ -161,6 +169,7 @@ def buttons():
         ("disabled", 48, NO._replace(detail="Par 3", enabled=False)),
         ("a long detail", 60, NO._replace(detail=WORDS, stars=0)),
         ("a long detail in a low row", 48, NO._replace(detail=WORDS)),
+        ("stars", 48, NO._replace(stars=1)),
         ("off", 60, NO._replace(is_switch=True)),
         ("on", 48, NO._replace(is_switch=True, selected=True)),
         ("the tool in use", 48, NO._replace(icon=icons.PENCIL, selected=True)),
@@ -216,12 +225,13 @@ def numbers(*values):
 
 
 def outline_of(points):
-    """A curve is given by its bounds and the mean of its points."""
+    """A curve is given by its length, its bounds and the mean of its points."""
     if len(points) <= 6:
         return " ".join(numbers(*point) for point in points)
     xs, ys = zip(*points, strict=True)
     mean = numbers(sum(xs) / len(xs), sum(ys) / len(ys))
-    return f"{len(points)} points round {mean} in {numbers(min(xs), min(ys))} to {numbers(max(xs), max(ys))}"
+    length = numbers(sum(math.dist(*pair) for pair in pairwise(points)))
+    return f"{length} long, round {mean}, in {numbers(min(xs), min(ys))} to {numbers(max(xs), max(ys))}"
 
 
 def line_for(item):

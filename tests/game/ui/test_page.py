@@ -75,6 +75,11 @@ def test_a_path_wider_than_the_line_is_cut_into_pieces_that_fit():
     assert 10 < max(map(len, lines)) <= 20
 
 
+def test_a_word_that_just_fills_the_line_is_not_cut_and_no_line_is_too_narrow_for_one_letter():
+    assert lines_of("a beacon", 6) == ["a", "beacon"]
+    assert lines_of("up", 0.5) == ["u", "p"]
+
+
 def test_a_paragraph_shrinks_until_all_of_it_is_in_its_box(page):
     page.paragraph(Box(0, 0, 200, 50), PROSE, 20)
     assert " ".join(line.words for line in page.commands) == PROSE

@@ -103,3 +103,20 @@ def test_a_character_that_the_font_cannot_show_is_replaced_or_dropped(words, wri
 def test_greek_letters_are_not_all_the_same_empty_box():
     one, other = (painted(Text(letter, 0, 50, 30, INK)) for letter in "ζξ")
     assert pygame.image.tobytes(one, "RGB") != pygame.image.tobytes(other, "RGB")
+
+
+def test_a_name_is_set_in_the_other_font_only_if_nunito_lacks_one_of_its_letters():
+    assert text_width("Ren\xe9e", True) == pytest.approx(text_width("Renee", True), abs=0.03)
+    one, other = (painted(Text(name, 0, 50, 30, INK)) for name in ("\xe9 ζ", "\xe9 ξ"))
+    assert pygame.image.tobytes(one, "RGB") != pygame.image.tobytes(other, "RGB")
+
+
+def test_the_edges_of_letters_and_sprites_keep_their_colour_on_a_ground_of_the_same():
+    disc = Stamp(Sprite(40, 40, [Circle((20, 20), 20, INK)]), 0, 50)
+    surface = painted(Fill(0, 0, 200, 100, INK), disc, Text("Relay", 0, 30, 20, INK))
+    assert min(pygame.image.tobytes(surface, "RGB")[2::3]) > 190
+
+
+def test_a_space_is_measured_so_that_words_can_be_wrapped():
+    parts = sum(text_width(part, False) for part in ("one", " ", "pulse"))
+    assert text_width("one pulse", False) == pytest.approx(parts, abs=0.03)
