@@ -5,9 +5,9 @@ from datetime import timedelta
 import pytest
 
 from strata_game.play.setups import Setup
-from strata_rules.notation import read_moves
+from strata_rules.notation import play_out, read_moves
 from tests.support import sessions
-from tests.support.player import Player
+from tests.support.player import SIZES, Player
 from tests.support.sessions import BOARD, NOON, WIN
 from tests.support.tour import ask, win
 
@@ -121,3 +121,68 @@ def test_a_replay_stops_running_once_the_player_steps_through_it(game, home):
     assert "Step 2 of 4 Pulse c1." in player.words
     player.press("Play again")
     assert (player.scene, player.session.setup) == ("Playing", BOARD)
+
+
+def rows(player):
+    """The labels of the buttons, row by row from the top."""
+    found = {}
+    for box, button in player.app.page.controls.values():
+        if button.label:
+            found.setdefault(box.top, []).append(button.label)
+    return list(found.values())
+
+
+@pytest.mark.parametrize(
+    ("setup", "size", "can_install", "expected"),
+    [
+        (BOARD, (360, 580), False, [["Explain", "Share"], ["New board", "Stage 4"]]),
+        (BOARD, SIZES[0], False, [["New board", "Stage 4"]]),
+        (DAILY, SIZES[2], False, [["Explain", "Another board"], ["Share"]]),
+        (DAILY, (360, 580), False, [["Share"]]),
+        (DAILY, (360, 580), True, [["Explain", "Install the game"], ["Share"]]),
+    ],
+)
+def test_a_win_has_a_second_row_of_buttons_where_there_is_room(home, setup, size, can_install, expected):
+    player = Player(home, size, setup)
+    player.platform.can_install = can_install
+    win(player)
+    assert rows(player) == expected
+
+
+def test_a_daily_won_with_help_says_so_in_place_of_its_time(home):
+    player = Player(home, first=DAILY)
+    ask(player, "h")
+    assert "with help: 0:00" in won(player).app.outline().text
+
+
+def test_a_loss_shows_its_score(player):
+    player.pulse(*read_moves("e5"))
+    ask(player, "g")
+    score = player.app.outline().announcement.removesuffix(".")
+    assert player.app.outline().text == ["Not this time", score]
+
+
+def test_a_win_is_felt_once_and_not_again_when_it_is_looked_at_later(home):
+    player = won(Player(home, first=DAILY))
+    player.key("escape", "d")
+    player.wait(4)
+    assert (player.scene, player.platform.buzzes) == ("Won", 1)
+
+
+def test_a_solution_steps_back_one_card_at_a_time_and_keeps_count_of_its_pulses(player):
+    player.key("s", "y")
+    assert not player.app.page.controls["button-left"][1].enabled
+    first = player.app.outline().announcement
+    player.key("right")
+    player.press("Previous")
+    assert player.app.outline().announcement == first
+    while "Done" not in player.words:
+        assert play_out(BOARD.puzzle.board, player.view.notes.moves) == player.view.board
+        player.key("right")
+
+
+def test_a_replay_runs_to_its_last_step_and_stays_there(game, home):
+    player = Player(home, first=sessions.act(game, game.begin(BOARD), "e5 undo " + WIN))
+    captions = [player.wait(1) or player.app.outline().announcement for _ in range(6)]
+    assert captions == ["Pulse e5.", "Take back e5.", "Pulse c1.", "Pulse d1.", "Pulse c2.", "Pulse c2."]
+    assert rows(player) == [["Previous", "Done"], ["Explain", "Play again", "Share"]]

@@ -3,6 +3,7 @@
 import pytest
 
 from strata_game.play.setups import Setup
+from strata_game.ui.drawing import Stamp
 from strata_game.ui.events import LinkOpened
 from strata_rules.grid import cells_in
 from strata_rules.notation import read_moves
@@ -101,3 +102,44 @@ def test_a_lesson_that_is_done_is_no_longer_offered_beside_the_board_but_stays_u
     assert "Free lesson" not in player.words
     player.press("Lesson")
     assert player.app.page.title == "Lesson: Overshoot"
+
+
+def test_the_offer_of_a_warm_up_suggests_taking_it(home):
+    player = Player(home, first=[f"#board={BOARD.code}"])
+    assert [button.label for _, button in player.app.page.buttons if button.primary] == ["Teach me"]
+
+
+def test_a_lesson_from_the_list_ends_with_done_and_is_then_ticked_there(home):
+    player = Player(home)
+    player.key("l")
+    before = sum(isinstance(each, Stamp) for each in player.app.page.commands)
+    player.press("Beacons")
+    step(player)
+    player.press("Done")
+    assert sum(isinstance(each, Stamp) for each in player.app.page.commands) == before + 1
+
+
+def test_the_last_tap_of_an_exercise_sounds_like_a_win_only_if_it_makes_the_link(home):
+    player = learner(home, "twins")
+    while not player.app.scene.takes_pulses:
+        step(player)
+    step(player)
+    assert set(player.platform.cues) == {"pulse"}
+
+
+@pytest.mark.parametrize("lesson", ["warm-up", "order"])
+def test_the_next_exercise_appears_at_once_with_no_tile_chosen(home, lesson):
+    player = learner(home, lesson)
+    step(player)
+    player.hover(C3)
+    player.key("right")
+    assert (player.view.is_moving(player.platform.now()), player.view.cursor) == (False, None)
+
+
+def test_a_miss_is_forgotten_when_the_exercise_is_begun_again(home):
+    player = learner(home, "beacons")
+    player.pulse(C4)
+    assert player.view.notes.pointed
+    step(player)
+    player.key("left")
+    assert not player.view.notes.pointed

@@ -2,6 +2,7 @@
 
 import pytest
 
+from strata_game.play.result import challenge, story
 from strata_game.play.setups import Setup
 from strata_game.ui.drawing import Text
 from strata_game.ui.events import WentBack
@@ -58,3 +59,12 @@ def test_the_picture_shows_the_board_as_it_was_dealt_and_no_streak_of_one_day(ne
     newcomer.press("Share")
     assert newcomer.view.board == newcomer.session.setup.puzzle.board
     assert "streak" not in newcomer.words
+
+
+def test_the_share_screen_shows_the_challenge_and_the_story_and_the_picture_repeats_them(newcomer):
+    newcomer.press("Share", "Picture")
+    [picture] = newcomer.platform.files.values()
+    words = " ".join(command.words for command in picture.commands if isinstance(command, Text))
+    told = ["Strata Relay, Daily #68", challenge(newcomer.session), story(newcomer.session)]
+    assert newcomer.app.outline().text == ["Sharing gives no move away.", *told]
+    assert words.endswith(" ".join(["Play at relay.example/game", *told]))

@@ -183,3 +183,62 @@ def test_a_player_who_stops_trying_to_be_erased_is_offered_it_afresh(home):
     network.online = False
     player.press("Settings", "Forget me", "Erase my games", "Stop trying", "Stop")
     assert "Erase my games" in player.words
+
+
+def choices(player):
+    return [button.label for _, button in player.app.page.buttons if button.label]
+
+
+def test_a_player_who_has_agreed_is_spared_the_explanation_only_while_there_is_more_to_say(home):
+    player = Player(home, network=(network := FakeNetwork()))
+    player.game.sharing.turn_on(send_earlier=True)
+    player.key("o", "h")
+    assert WHAT_IS_SENT in player.app.outline().text
+    network.online = False
+    player.game.sharing.rename("Ann")
+    player.wait(2)
+    assert player.app.outline().text[1:] == ["Where your games go", ADDRESS]
+
+
+def test_a_player_who_has_not_agreed_gets_the_whole_explanation_though_an_erasure_is_owed(home):
+    player = Player(home, network=(network := FakeNetwork()))
+    network.online = False
+    player.key("o", "f", "y", "escape", "h")
+    assert WHAT_IS_SENT in player.app.outline().text
+    assert choices(player) == ["Turn on"]
+
+
+def test_a_player_whom_the_server_erased_may_finish_the_erasure_or_hear_all_about_a_new_server(home):
+    player = Player(home, network=(network := FakeNetwork()))
+    player.game.sharing.turn_on(send_earlier=True)
+    network.server.erased.add(player.game.sharing.player_id)
+    win(player.game)
+    player.wait(3)
+    player.key("o", "h")
+    assert choices(player)[-1] == "Forget me, under every id"
+    assert WHAT_IS_SENT not in player.app.outline().text
+    show(player, Sending, "https://elsewhere.example/game")
+    assert "Forget me, under every id" not in choices(player)
+    assert WHAT_IS_SENT in player.app.outline().text
+
+
+class SilentNetwork(FakeNetwork):
+    def fetch(self, server, request, then):
+        """The answer never comes."""
+
+
+@pytest.mark.parametrize(
+    ("keys", "words", "offered"),
+    [("a enter", "Looking for the server...", ["Change it"]), ("f y", "Asking the server...", [])],
+)
+def test_a_screen_that_waits_for_the_server_says_so(home, keys, words, offered):
+    player = Player(home, network=SilentNetwork())
+    player.key("o", *keys.split())
+    assert (player.app.outline().announcement, choices(player)) == (words, offered)
+
+
+def test_an_erasure_at_a_second_server_is_asked_about_though_the_first_is_still_owed(home):
+    player = Player(home, network=SilentNetwork())
+    player.key("o", "f", "y")
+    show(player, ForgetMe, "https://elsewhere.example/game")
+    assert "every game that has been sent to https://elsewhere.example/game" in player.words
