@@ -59,3 +59,16 @@ def test_a_block_is_sent_again_until_no_write_of_it_can_still_fail(tmp_path):
     for _ in range(2):
         mirror.settle(None)
     assert sent_after_writing(b"b", b"b") == [BLOCK]
+
+
+def test_a_write_is_tried_again_only_after_it_has_failed(tmp_path):
+    calls, path = [], tmp_path / "save"
+    mirror = Mirror(calls.append, path, b"old")
+    path.write_bytes(b"new")
+    mirror.retry()
+    assert calls == []
+    mirror.write()
+    mirror.settle("full")
+    for _ in range(2):
+        mirror.retry()
+    assert calls == [("store", 3, [(0, b"new")])] * 2

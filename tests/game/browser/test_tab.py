@@ -250,3 +250,12 @@ def test_the_clock_that_the_page_kept_for_one_game_is_not_given_to_another(tmp_p
     save, place = page.tab.game.export_save(), page.outline["place"]
     reloaded = Page(tmp_path / "reloaded", save=save, place=place, clock=["another", 4000])
     assert reloaded.arguments_of("frameDone")[-1][-1] == (place[-1], 0)
+
+
+def test_a_retry_that_fails_at_once_is_not_repeated_at_once(tmp_path, seconds):
+    page = Page(tmp_path / "tab")
+    for _ in page.arguments_of("store"):
+        page.report("stored", "full")
+    seconds[0] += 60
+    assert "store" in page.report("frame")
+    assert "store" not in page.report("stored", "full")

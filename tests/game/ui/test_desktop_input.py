@@ -63,3 +63,13 @@ def test_a_dropped_file_that_is_too_large_to_be_a_save_is_not_read(tmp_path):
         file.truncate(MOST_BYTES + 1)
     dropped = translate(pygame.Event(pygame.DROPFILE, file=str(film)))
     assert dropped == events.Message("film.mov is too large to be a save.", warning=True)
+
+
+def test_a_letter_that_is_not_latin_goes_by_its_place_only_among_the_letter_keys():
+    letter = "\N{CYRILLIC SMALL LETTER EF}"
+
+    def at(place):
+        return translate(pygame.Event(pygame.KEYDOWN, key=ord(letter), scancode=place, mod=0, unicode=letter))
+
+    assert (at(pygame.KSCAN_A), at(pygame.KSCAN_Z)) == (events.Key("a"), events.Key("z"))
+    assert at(pygame.KSCAN_1) == at(pygame.KSCAN_SEMICOLON)

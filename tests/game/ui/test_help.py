@@ -18,20 +18,17 @@ def tiles(monkeypatch):
     return drawn
 
 
-@pytest.mark.parametrize(
-    "rule",
-    [
+def test_the_first_page_of_help_gives_each_rule_even_on_the_smallest_phone(home):
+    rules = [
         "a path of tiles that are at zero and share a side",
         "counts a tile and its four neighbours down by one",
         "A 0 goes back to 2",
         "The order of your pulses never matters",
         "earns three stars. One or two over par earns two. Hints cost one star",
-    ],
-)
-def test_the_first_page_of_help_gives_each_rule_even_on_the_smallest_phone(home, rule):
+    ]
     player = Player(home, SIZES[0])
     player.key("f1")
-    assert rule in player.words
+    assert [rule for rule in rules if rule not in player.words] == []
 
 
 @pytest.mark.parametrize(("size", "grids"), [(SIZES[0], 0), (SIZES[2], 2)])

@@ -6,8 +6,12 @@ import pytest
 
 from strata_game.play.lessons import LESSONS
 from strata_game.play.setups import Setup
+from strata_game.ui import theme
+from strata_game.ui.drawing import Fill
 from strata_game.ui.events import Shown
+from strata_game.ui.scenes.save_at_risk import SaveAtRisk
 from strata_rules.campaign import BOARDS, CHAPTERS
+from strata_rules.notation import name_cells
 from tests.support.player import SIZES, Player
 from tests.support.sessions import BOARD, NOON, act, win
 
@@ -202,3 +206,69 @@ def test_home_leads_a_player_whose_save_safari_may_erase_to_the_way_to_keep_it(p
     win_campaign(player, 1)
     player.press("Keep your save")
     assert "after a week without a visit" in player.app.outline().announcement
+
+
+@pytest.mark.parametrize(
+    ("risk", "danger", "advice"),
+    [
+        ("framed", "whenever it quits", "import it when you come back"),
+        ("safari", "after a week", "Export yours here first"),
+        ("installed", "starts with an empty save", "export your save there"),
+    ],
+)
+def test_each_risk_to_the_save_is_shown_with_its_own_advice(player, risk, danger, advice):
+    player.platform.save_risk = risk
+    player.app.navigator.do(lambda: SaveAtRisk(player.game, player.platform))
+    returns(player)
+    first, second = player.app.outline().text
+    assert (danger in first, advice in second) == (True, True)
+
+
+def test_c_continues_todays_daily_if_no_other_game_waits(player):
+    begin(player, DAILY, "hint")
+    player.key("c")
+    assert player.session.setup == DAILY
+
+
+def test_of_the_untouched_boards_that_came_by_a_link_only_todays_daily_is_suggested(player):
+    begin(player, BOARD, "")
+    assert suggested(player).startswith("Campaign")
+    assert "Continue" in player.words
+    begin(player, DAILY, "")
+    assert suggested(player).startswith("Daily #68")
+
+
+def test_a_board_that_was_dealt_and_never_touched_is_not_offered(player):
+    player.key("s", "1", "escape", "escape")
+    assert "Continue" not in player.words
+
+
+def test_a_finished_campaign_names_no_next_chapter_and_its_last_board_says_that_it_is_won(player):
+    win_campaign(player, len(BOARDS))
+    assert "Campaign, 44 of 44 won" in offered(player)
+    player.press("Campaign")
+    player.key(*["page down"] * 3)
+    player.press("Board 44,")
+    player.pulse(*player.session.setup.puzzle.witness)
+    assert player.app.outline().announcement.endswith("You have won the whole campaign!")
+
+
+def test_more_lists_its_buttons_in_their_order_and_suggests_none(player):
+    player.press("More")
+    assert offered(player)[:5] == ["Close", "Dailies", "Endless", "Classic", "Enter a code"]
+    player.key("enter")
+    assert player.scene == "More"
+
+
+def test_the_record_draws_a_higher_bar_for_a_weekday_that_takes_longer(player):
+    for setup, seconds in ((YESTERDAYS, 40), (DAILY, 80)):
+        player.date = NOON - (TODAY - setup.daily_date)
+        session = player.game.begin(setup)
+        for name in name_cells(setup.puzzle.witness):
+            session = player.game.act(session, name, 1000 * seconds)
+    player.key("r")
+    assert "Mon 0:40 Tue 1:20 Wed Thu" in player.words
+    monday, tuesday = (
+        each for each in player.app.page.commands if isinstance(each, Fill) and each.colour == theme.ACCENT
+    )
+    assert tuesday.height == pytest.approx(2 * monday.height, abs=2)

@@ -206,3 +206,7 @@ def test_the_focus_returns_to_the_button_whose_question_was_declined(player):
     player.press("Hint")
     player.key("escape", "enter")
     assert (player.scene, player.session.logged) == ("Question", 0)
+
+
+def test_a_reload_passes_over_a_screen_whose_game_or_lesson_is_gone(home):
+    assert Player(home, first=["WarmUpOffer", "lesson/withdrawn", "order"]).scene == "Home"
