@@ -186,3 +186,17 @@ def test_a_replay_runs_to_its_last_step_and_stays_there(game, home):
     captions = [player.wait(1) or player.app.outline().announcement for _ in range(6)]
     assert captions == ["Pulse e5.", "Take back e5.", "Pulse c1.", "Pulse d1.", "Pulse c2.", "Pulse c2."]
     assert rows(player) == [["Previous", "Done"], ["Explain", "Play again", "Share"]]
+
+
+def test_a_board_that_was_played_flat_rises_into_terrain_and_is_felt_when_the_beam_arrives(home):
+    player = Player(home, first=Setup.for_campaign(1))
+    assert player.view.flat
+    win(player)
+    player.wait(0)
+    assert (player.view.flat, player.platform.buzzes) == (False, 0)
+
+
+@pytest.mark.parametrize(("size", "has_week"), [(SIZES[0], True), (SIZES[1], False)])
+def test_a_daily_win_shows_the_week_unless_the_phone_is_on_its_side(home, size, has_week):
+    player = won(Player(home, size, DAILY))
+    assert ("Won this week: Tuesday" in player.app.outline().text) == has_week

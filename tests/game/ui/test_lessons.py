@@ -1,5 +1,7 @@
 """How a lesson answers each tap, and who is offered the warm-up."""
 
+import re
+
 import pytest
 
 from strata_game.play.setups import Setup
@@ -143,3 +145,20 @@ def test_a_miss_is_forgotten_when_the_exercise_is_begun_again(home):
     step(player)
     player.key("left")
     assert not player.view.notes.pointed
+
+
+def test_a_short_last_reason_shares_a_card_with_the_pulse_that_it_leads_to(home):
+    player = learner(home, "reach")
+    step(player)
+    player.key("right")
+    while not player.view.notes.pointed:
+        player.key("right")
+    assert re.search(r"\. Pulse \w\d", heard(player))
+
+
+def test_the_tile_to_tap_is_outlined_from_the_start_and_none_is_once_the_link_is_made(home):
+    player = learner(home, "warm-up")
+    assert player.view.notes.pointed == 1 << C3
+    step(player)
+    player.wait(0)
+    assert player.view.notes.pointed == 0

@@ -101,3 +101,8 @@ def test_ending_a_game_to_make_way_for_another_is_never_suggested(home):
     ask(player, "h")
     player.key("n")
     assert (player.app.page.title, suggested(player)) == ("End that game?", [])
+
+
+def test_the_question_before_a_hint_suggests_its_yes_but_enter_does_not_give_it(player):
+    player.key("h", "enter")
+    assert suggested(player) == ["Give a hint"]

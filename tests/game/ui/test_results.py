@@ -167,3 +167,11 @@ def test_a_result_that_is_held_back_is_sent_by_enter(home, tmp_path, network):
     )
     player.key("enter")
     assert player.game.sharing.held == 0
+
+
+def test_with_no_results_to_show_a_player_is_reminded_of_an_erasure_that_is_owed(home, network):
+    player = Player(home, network=network)
+    network.online = False
+    player.game.sharing.forget_me()
+    opens_results(player)
+    assert f"Still to do: erase you at {ADDRESS}." in player.words

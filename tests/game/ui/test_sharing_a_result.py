@@ -4,7 +4,7 @@ import pytest
 
 from strata_game.play.result import challenge, story
 from strata_game.play.setups import Setup
-from strata_game.ui.drawing import Text
+from strata_game.ui.drawing import Stamp, Text
 from strata_game.ui.events import WentBack
 from strata_rules.notation import read_moves
 from tests.support.player import Player
@@ -68,3 +68,10 @@ def test_the_share_screen_shows_the_challenge_and_the_story_and_the_picture_repe
     told = ["Strata Relay, Daily #68", challenge(newcomer.session), story(newcomer.session)]
     assert newcomer.app.outline().text == ["Sharing gives no move away.", *told]
     assert words.endswith(" ".join(["Play at relay.example/game", *told]))
+
+
+def test_the_picture_has_the_board_to_the_right_of_its_words(newcomer):
+    newcomer.press("Share", "Picture")
+    [picture] = newcomer.platform.files.values()
+    beside = [each for each in picture.commands if isinstance(each, Stamp) and each.left > picture.width / 2]
+    assert len(beside) >= 25
