@@ -188,7 +188,7 @@ def test_a_replay_runs_to_its_last_step_and_stays_there(game, home):
     assert rows(player) == [["Previous", "Done"], ["Explain", "Play again", "Share"]]
 
 
-def test_a_board_that_was_played_flat_rises_into_terrain_and_is_felt_when_the_beam_arrives(home):
+def test_a_board_that_was_played_flat_rises_into_terrain_and_is_not_felt_before_the_beam_arrives(home):
     player = Player(home, first=Setup.for_campaign(1))
     assert player.view.flat
     win(player)

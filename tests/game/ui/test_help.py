@@ -93,3 +93,8 @@ def test_a_menu_says_what_the_player_should_know_before_choosing(home, keys, wor
     player = Player(home)
     player.key(*keys.split())
     assert words in player.words
+
+
+def test_the_last_page_of_help_has_no_next(player):
+    player.key("f1", "right", "right", "right")
+    assert [control.name for control in player.app.outline().controls if not control.enabled] == ["Next"]

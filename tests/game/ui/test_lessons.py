@@ -152,6 +152,7 @@ def test_a_short_last_reason_shares_a_card_with_the_pulse_that_it_leads_to(home)
     step(player)
     player.key("right")
     while not player.view.notes.pointed:
+        assert player.scene == "Learning"
         player.key("right")
     assert re.search(r"\. Pulse \w\d", heard(player))
 
@@ -162,3 +163,18 @@ def test_the_tile_to_tap_is_outlined_from_the_start_and_none_is_once_the_link_is
     step(player)
     player.wait(0)
     assert player.view.notes.pointed == 0
+
+
+def test_a_lesson_stops_explaining_after_its_first_pulse(home):
+    player = learner(home, "differences")
+    while not player.view.notes.pointed:
+        assert player.scene == "Learning"
+        player.key("right")
+    step(player)
+    assert heard(player) == "Now finish the link yourself. It takes 1 more pulse."
+
+
+def test_a_lesson_whose_reasoning_does_not_begin_with_a_crossing_keeps_its_own_first_reason(home):
+    player = learner(home, "what-if")
+    player.key("right")
+    assert heard(player) == "Suppose that the link avoided b3."

@@ -106,3 +106,28 @@ def test_ending_a_game_to_make_way_for_another_is_never_suggested(home):
 def test_the_question_before_a_hint_suggests_its_yes_but_enter_does_not_give_it(player):
     player.key("h", "enter")
     assert suggested(player) == ["Give a hint"]
+
+
+def test_a_pulse_that_a_hint_has_not_asked_for_twice_is_not_met_with_once_more(player):
+    ask(player, "h")
+    player.pulse(E5)
+    assert "Once more" not in heard(player)
+
+
+def test_during_a_hint_a_second_padlock_is_confirmed_as_locked(player):
+    ask(player, "h")
+    for cell in (E5, E4):
+        player.hover(cell)
+        player.key("l")
+    assert heard(player) == "Locked e4."
+
+
+def test_the_lock_tool_does_not_repeat_what_it_has_just_said_of_padlocks(player):
+    player.key("o")
+    player.pulse(E5)
+    assert "A padlock means" not in player.words
+
+
+def test_a_board_with_no_lesson_offers_none(player):
+    player.press("More")
+    assert "Lesson" not in player.words

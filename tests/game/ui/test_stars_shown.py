@@ -1,12 +1,15 @@
-"""The stars that each screen draws."""
+"""How each screen draws what the player has won."""
 
 from datetime import timedelta
 
 import pytest
 
 from strata_game.play.setups import Setup
-from strata_game.ui.drawing import Stamp
+from strata_game.ui import theme
+from strata_game.ui.drawing import Fill, Stamp, Text
+from strata_game.ui.geometry import Box
 from strata_game.ui.widgets import icons
+from strata_rules.campaign import CHAPTERS
 from tests.support import sessions
 from tests.support.player import Player
 from tests.support.sessions import NOON, act
@@ -62,3 +65,25 @@ def test_the_calendar_tells_a_day_not_played_from_one_lost_and_one_won(home, day
     sessions.win(player.game, Setup.for_day(NOON.date()))
     player.key("a")
     assert stars(player, day) == drawn
+
+
+def test_the_calendar_colours_a_won_day_and_rings_today(home):
+    player = Player(home)
+    sessions.win(player.game, Setup.for_day(NOON.date() - timedelta(1)))
+    player.key("a")
+
+    def layers(day):
+        fills = (each for each in player.app.page.commands if isinstance(each, Fill))
+        return [each.colour for each in fills if Box(*each[:4]).holds(player.place_of(day))]
+
+    assert [layers(day) for day in ("7 March", "8 March")] == [[theme.PANEL], [theme.ZERO]]
+    assert layers("Today") == [theme.TEXT, theme.PAGE, theme.ACCENT]
+
+
+def test_a_chapters_name_turns_gold_when_all_its_boards_are_won(home):
+    player = Player(home)
+    for number in range(1, 6):
+        sessions.win(player.game, Setup.for_campaign(number))
+    player.key("g")
+    texts = (each for each in player.app.page.commands if isinstance(each, Text))
+    assert [each.words for each in texts if each.colour == theme.GOLD] == [CHAPTERS[0].name]
