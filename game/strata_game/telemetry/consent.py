@@ -25,8 +25,8 @@ WHAT_IS_PUBLIC = "If your daily is in the top ten, anyone can see your nickname,
 WHAT_YOU_GET = "After each daily you see how everyone did: the spread of pulses, your rank and the top ten."
 
 ERASED = (
-    "Sending is off, because the server has erased a player id of yours. Forget me erases your other ids "
-    "too. Or turn sending on, to carry on without that id."
+    "Sending is off, because the server has erased a player id of yours. Your nickname is cleared. Forget me "
+    "erases your other ids too. Or turn sending on, to carry on without that id."
 )
 
 _NOT_AN_ADDRESS = (

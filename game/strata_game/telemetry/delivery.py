@@ -87,16 +87,18 @@ def _while_agreed(consent: Consent, server: Dsn, conversation: Conversation[None
 
 
 def _as_current_player(consent: Consent, position: int, envelope: Envelope, player_id: str) -> Envelope:
-    """Put the current id and nickname in an event that was recorded before a reset or an import.
+    """Put the current id and nickname in an event that was recorded before a reset, an import or an erasure.
 
     A server takes only the one id that it has bound to our secret. The event keeps its message id and its
     session id, so if it was sent before under another player id, it is still counted once.
     """
     # The server refuses a body that damage has spoilt, and gives the reason.
     with suppress(ValueError, TypeError, KeyError):
-        if (fields := json.loads(envelope.body))["playerId"] != player_id:
-            fields |= {"playerId": player_id, "playerName": consent.saves.settings.nickname}
-            if not fields["playerName"]:
+        fields, settings = json.loads(envelope.body), consent.saves.settings
+        has_erased_name = "playerName" in fields and not (settings.nickname or settings.named_at)
+        if fields["playerId"] != player_id or has_erased_name:
+            fields |= {"playerId": player_id, "playerName": settings.nickname}
+            if not settings.nickname:
                 del fields["playerName"]
             envelope = envelope._replace(body=json.dumps(fields, separators=(",", ":")).encode())
             consent.saves.outbox.replace(position, envelope, "waiting")

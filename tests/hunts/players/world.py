@@ -239,6 +239,9 @@ class World:
                 is_erased = self.truth.person(*save.ids) & self.truth.store.may_be_erased
                 require(is_erased, "the game says that a player is erased who is not")
                 save.stop_sending()
+                # The game clears the nickname, which shows if a restore then undoes the erasure.
+                names = self.truth.names_allowed(device.player_id) | {None}
+                self.truth.namings.append(Naming(names, device.name, device.player_id))
         self.server.consume()
 
     def _hear_of_erasure(self, device, said, ids):
