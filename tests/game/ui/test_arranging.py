@@ -148,3 +148,12 @@ def test_a_sheet_with_nothing_to_agree_to_does_not_move_from_under_the_tap():
     page = blank(PHONE)
     page.opening_tap = inside.centre[0], inside.bottom - 20
     assert layouts.sheet(page, "More", 200) == inside
+
+
+@pytest.mark.parametrize(("is_picture", "edges"), [(False, "abcde"), (True, "")])
+def test_a_board_has_letters_along_its_edge_unless_it_is_only_a_picture(is_picture, edges):
+    layouts.around_board(blank(PHONE), view := BoardView(BOARD.puzzle.board, is_picture=is_picture), 60, 60)
+    assert (
+        "".join(each.words for each in view.draw() if isinstance(each, Text) and each.words.isalpha())
+        == edges
+    )

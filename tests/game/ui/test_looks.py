@@ -40,7 +40,7 @@ PALETTE = {name: each for name, each in vars(theme).items() if isinstance(each, 
 NAMES = {None: "clear"} | {colour: name for name, colour in PALETTE.items()}
 SCREENS = {
     "small phone": (320, 500),
-    "phone": (390, 700),
+    "phone": (390, 750),
     "tall phone": (360, 780),
     "small phone on its side": (568, 300),
     "phone on its side": (700, 360),
@@ -204,7 +204,7 @@ def title_card(page):
 
 
 def question(page):
-    layouts.question(page, "Give up?", "The board will count as lost.", [NO, YES])
+    layouts.question(page, "Give up?", "It will count as lost, and the streak ends.", [NO, YES])
     layouts.toast(page, None, WORDS)
 
 

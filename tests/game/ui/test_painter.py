@@ -106,7 +106,7 @@ def test_greek_letters_are_not_all_the_same_empty_box():
 
 
 def test_a_name_is_set_in_the_other_font_only_if_nunito_lacks_one_of_its_letters():
-    assert text_width("Ren\xe9e", True) == pytest.approx(text_width("Renee", True), abs=0.03)
+    assert text_width("Will\xe9", False) == pytest.approx(text_width("Wille", False), abs=0.03)
     one, other = (painted(Text(name, 0, 50, 30, INK)) for name in ("\xe9 ζ", "\xe9 ξ"))
     assert pygame.image.tobytes(one, "RGB") != pygame.image.tobytes(other, "RGB")
 
