@@ -45,3 +45,12 @@ def test_the_player_is_told_what_would_end_their_game(game, stage, ender):
 @pytest.mark.parametrize(("code", "number"), [(campaign.BOARDS[24].code, 25), ("2G1CD-DKKG1", None)])
 def test_a_typed_code_counts_for_the_campaign_unless_its_board_was_replaced(game, code, number):
     assert game.begin(Setup.from_text(code)).setup.campaign_board == number
+
+
+def test_a_campaign_board_that_is_dealt_by_chance_is_not_the_campaigns(game):
+    dealt = Setup.of(campaign.deal_of(1), "stage")
+    assert game.begin(dealt).setup == dealt
+
+
+def test_a_new_attempt_starts_without_the_padlocks_of_the_last(game):
+    assert game.restart(act(game, game.begin(BOARD), "c1 lock-c1"), 0).locks == 0

@@ -221,3 +221,17 @@ def test_a_hint_takes_the_marks_that_it_is_given_as_settled(kind, name):
     board, cell = read_code("2D0Q7-8QKXQ").board, CELLS_BY_NAME[name]
     first, *_ = hint(board, 3, Picture(**{kind: 1 << cell}))
     assert cell in cells_in(getattr(first.before, kind))
+
+
+def test_the_verdict_on_a_supposed_pulse_has_a_padlock_only_if_it_forbids_the_pulse():
+    for match, picture, _ in claims(rf"^So (?:do not pulse {COLUMN}|{COLUMN} must take a pulse)\.$"):
+        assert bool(picture.spared) == bool(match[1])
+
+
+@pytest.mark.parametrize(
+    ("names", "told"),
+    [("b1", "b1 past 0, but the win brings it"), ("b1 d1", "b1 and d1 past 0, but the win brings them")],
+)
+def test_a_move_that_overshoots_names_the_tiles_that_it_spoils(names, told):
+    said = wording.instruction(columns_in("c1"), bitboard(columns_in(names)))
+    assert said == f"Pulse c1. That pushes {told} round."

@@ -239,3 +239,9 @@ def test_only_a_statistics_server_is_sent_to_by_results_and_import(relay, game, 
     with StubBroker():
         relay("import", file), relay("results", status=1)
     assert states(game.saves) == ["waiting"]
+
+
+def test_an_event_that_has_not_been_tried_is_shown_with_no_reason(relay, game, server):
+    game.sharing.turn_on(server.address, send_earlier=True), win(game)
+    assert len(relay("events").stdout.splitlines()) == 1
+    assert relay("doctor", status=1).stdout.endswith("run `strata-relay send`.\n")

@@ -155,3 +155,9 @@ def test_a_wrong_pulse_is_looked_for_then_named_and_then_taken_back():
     assert [hint.kind for hint in hints] == ["look", "which", "move"]
     assert hints[1].text == "Tile c1 has had a pulse too many."
     assert cells_in(hints[1].picture.focus) == (hints[1].cell,) == (hints[2].cell,)
+
+
+def test_hints_go_on_after_the_first_move_on_a_board_that_reasoning_cannot_solve():
+    setup = Setup.from_text("151VT-YZJDQ")
+    first = hint_for(played(setup, ["hint"]))[-1].actions
+    assert hint_for(played(setup, ["hint", *first, "hint"]))[-1].cell in solve(setup.puzzle.board).moves

@@ -221,3 +221,20 @@ def test_a_daily_whose_summary_is_damaged_counts_for_the_streak_as_before(game, 
 def test_an_erasure_whose_address_is_damaged_is_not_owed(game):
     game.saves.db.execute("INSERT INTO erasures VALUES (x'ff', 'an-id')")
     assert game.sharing.to_do.erasures == {}
+
+
+@pytest.mark.parametrize(
+    "damage",
+    ["DELETE FROM actions WHERE text = 'mark c1'", "UPDATE sessions SET active_ms = 1e15"],
+    ids=["a lost action", "a time of centuries"],
+)
+def test_an_open_game_is_not_offered_if_its_log_has_a_gap_or_its_clock_cannot_be_true(game, home, damage):
+    act(game, game.begin(BOARD), "mark-c1 c1")
+    game.saves.db.execute(damage)
+    assert open_game(home).waiting() == []
+
+
+def test_a_move_that_the_log_says_was_shown_outlasts_damage_to_the_summary(game):
+    act(game, game.begin(BOARD), "c1 reveal resume leave")
+    game.saves.db.execute("UPDATE sessions SET helped = 0")
+    assert game.past_sessions(1)[0].shown

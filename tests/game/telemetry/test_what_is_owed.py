@@ -282,3 +282,15 @@ def test_forget_me_asks_for_an_address_if_the_one_that_is_set_is_not_valid(home)
 def test_a_refusal_whose_reason_is_lost_is_still_counted(phone):
     win(phone.game), phone.game.saves.outbox.move(["waiting"], "refused")
     assert phone.sharing.refusals() == [(1, "No reason was kept.")]
+
+
+def test_a_share_is_rounded_down_only_if_it_is_not_a_whole_percentage():
+    standing = DailyResults(100, 4, {}, 0, 0, 0, [], You(71, 4, 0.29, None)).standing
+    assert standing.startswith("Better than 29%")
+
+
+def test_an_answer_whose_rank_is_no_number_holds_no_results(phone):
+    phone.results()
+    answer = json.loads(phone.game.saves.remembered_results(DAY, DAILY.puzzle.rules))
+    answer["you"] = {"rank": "first", "turns": 4, "betterThan": None, "unranked": None}
+    assert read_results(json.dumps(answer).encode()) is None
