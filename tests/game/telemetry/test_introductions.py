@@ -16,15 +16,6 @@ DAILY = Setup.for_day(NOON.date())
 NOON_MS = int(NOON.timestamp() * 1000)
 
 
-@pytest.fixture
-def phone(home):
-    """A device that has introduced itself, at a server that has been asked nothing since."""
-    phone = Device(home)
-    phone.sharing.turn_on(send_earlier=True), phone.run()
-    phone.server.requests.clear()
-    return phone
-
-
 def introductions(device):
     return [json.loads(each.body) for each in device.server.requests if each.url.endswith("player")]
 

@@ -16,14 +16,6 @@ DAILY = Setup.for_day(DAY)
 RULES = DAILY.puzzle.rules
 
 
-@pytest.fixture
-def phone(home):
-    phone = Device(home)
-    phone.sharing.turn_on(send_earlier=True), phone.run()
-    phone.server.requests.clear()
-    return phone
-
-
 def join(device, count):
     for number in range(count):
         device.game.saves.identities.put(Identity(f"id-{number}", f"key-{number}"), "joined")

@@ -4,19 +4,10 @@ import pytest
 
 from strata_events.http.protocol import Response
 from strata_game.play.setups import Setup
-from tests.support.device import Device
 from tests.support.sessions import NOON, states, win
 from tests.support.statistics_server import StatisticsServer
 
 DAILY = Setup.for_day(NOON.date())
-
-
-@pytest.fixture
-def phone(home):
-    phone = Device(home)
-    phone.sharing.turn_on(send_earlier=True), phone.run()
-    phone.server.requests.clear()
-    return phone
 
 
 def test_tries_grow_rarer_while_they_fail_and_are_quick_again_after_a_success(phone):
