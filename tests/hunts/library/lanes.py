@@ -30,7 +30,13 @@ class Lanes:
         is reported as a warning, and counts only if it happens again.
         """
         restarts_before = self._restarts
-        broken = self.run_once(plan)
+        try:
+            broken = self.run_once(plan)
+        except amqp.AMQPError as error:  # It came from the hunt's own setting up or clearing away.
+            if not self._mend_broker(restarts_before):
+                raise
+            warnings.warn(f"Trying again, as the broker was damaged. {error!r}\n{plan}", stacklevel=1)
+            return self.run_once(plan)
         if not broken or broken.promise in WHATEVER_THE_LOAD:
             return broken
         if self._mend_broker(restarts_before) or max(os.getloadavg()[:2]) > 3 * os.cpu_count():
