@@ -93,3 +93,21 @@ def test_a_machine_that_slept_adds_two_seconds_at_most_and_a_question_does_not_s
 def test_help_turns_through_its_four_pages_and_stops_at_each_end(player):
     titles = [player.key(key) or player.app.page.title for key in ("f1", "left", *["right"] * 4, "left")]
     assert titles == [*["How to play"] * 2, "The tiles", "Controls", *["The marks"] * 2, "Controls"]
+
+
+def test_a_frame_has_the_board_between_the_ground_and_the_page(player):
+    board = list(player.view.draw())
+    assert player.frame.commands[1:] == [*board, *player.app.page.draw()]
+
+
+def test_the_whole_screen_is_painted_while_the_board_still_moves_under_a_sheet(player):
+    player.pulse(C1)
+    player.key("h")
+    player.app.handle(Key("tab"))
+    assert player.app.frame().changed.width == player.frame.width
+
+
+def test_a_board_names_the_sprites_to_paint_ahead_and_a_menu_has_none(player):
+    assert any(player.app.sprites())
+    player.key("f1")
+    assert not any(player.app.sprites())

@@ -2,6 +2,7 @@
 
 import pytest
 
+from strata_game.play.setups import Setup
 from strata_game.ui.events import Activated, Focused, Key, PointerDown, PointerLeft, PointerMoved, PointerUp
 from strata_rules.notation import read_moves
 from tests.support.player import SIZES, Player
@@ -181,3 +182,9 @@ def test_tab_moves_on_from_a_button_that_has_just_been_used_up(player):
     player.app.handle(Focused("button-u"))
     player.key("enter", "tab")
     assert focused(player) == "Lock"
+
+
+def test_the_focus_is_not_carried_over_to_the_next_board(home):
+    player = Player(home, first=Setup.for_stage(1))
+    player.key("tab", "n")
+    assert (player.scene, player.app.outline().focus) == ("Playing", None)
