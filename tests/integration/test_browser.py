@@ -133,6 +133,12 @@ def test_an_operator_answers_theirs_on_a_phone(visit, demo):
     go(page, "Sessions")
     follow(page, "Next")
     table = page.get_by_role("region", name="Sessions")
+    blanked, partly_hidden = table.locator(".covered"), table.locator("tr > :nth-child(2)")
+    table.evaluate("table => table.scrollTo(30, 0)")
+    expect(blanked).to_have_text(partly_hidden.all_text_contents())
+    expect(blanked.first).to_have_css("color", "rgba(0, 0, 0, 0)")
+    table.evaluate("table => table.scrollTo(1, 0)")
+    expect(blanked).to_have_count(0)
     table.evaluate("table => table.scrollTo(1000, 0)")
     assert table.evaluate("table => table.scrollLeft") > 100
     assert table.get_by_role("rowheader").first.bounding_box()["x"] >= 0

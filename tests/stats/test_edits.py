@@ -90,9 +90,19 @@ def test_a_copy_may_differ_in_any_one_field_but_not_in_two(originals, field):
     ("edited", "others", "is_copy"), [(5, 5, True), (4, 6, False), (5, 30, True), (2, 2, True), (1, 2, False)]
 )
 def test_half_of_the_smaller_side_must_have_a_counterpart(originals, edited, others, is_copy):
-    for stored in (DATED, QUEUED):
-        file = changed(stored[:edited], par=1) + events(stored[0]["gameId"], 1000, others)
-        assert bool(originals(file)) is is_copy
+    for stored, edit in (DATED, {"seed": 0}), (DATED, {"durationMs": 1}), (QUEUED, {"seed": 0}):
+        file = changed(stored[:edited], **edit) + events(stored[0]["gameId"], 1000, others)
+        assert bool(originals(file)) is is_copy, edit
+
+
+@pytest.mark.parametrize(("edited", "others", "found"), [(3, 2, {"dated"}), (2, 3, set())])
+def test_the_lines_that_are_unchanged_count_on_neither_side(originals, edited, others, found):
+    moved = changed(DATED[:edited], completedAt=START.isoformat())
+    assert originals(moved + DATED[5:] + events("dated", 1000, others)) == found
+
+
+def test_a_session_that_had_no_time_may_be_given_one_beside_its_one_edit(originals):
+    assert originals(changed(UNDATED, seed=0, completedAt=START.isoformat())) == {"undated"}
 
 
 def test_an_import_with_other_durations_is_suspected_only_if_none_is_closer(originals):

@@ -89,6 +89,13 @@ def test_the_report_says_how_many_sessions_its_tables_leave_out(stats):
     assert "opened by a code: 2." in stats("report").stderr
 
 
+def test_sessions_of_the_campaign_or_past_the_end_of_a_table_are_not_taken_for_dailies(stats, monkeypatch):
+    stats.store(envelope(stage=1), envelope(stage=2), envelope(campaignBoard=1))
+    assert "In no table" not in stats("report").stderr
+    monkeypatch.setattr("strata_stats.reports.stages._MOST_STEPS", 1)
+    assert "In no table" not in stats("report").stderr
+
+
 @pytest.mark.parametrize(("fields", "lacking"), [({}, "playerId"), ({"playerId": "p"}, "completedAt")])
 def test_the_report_names_the_field_that_a_file_lacks_and_how_to_add_it(stats, fields, lacking):
     stats("import", "-", stdin=json.dumps(SIX | fields))

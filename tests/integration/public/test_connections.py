@@ -109,6 +109,27 @@ def test_a_request_that_never_ends_is_cut_off(door, monkeypatch, start):
         assert connection.recv(100) == b""
 
 
+def test_a_request_that_stalls_behind_a_whole_one_is_cut_off(connections, monkeypatch):
+    async def never_answering(scope, receive, send):
+        while (await receive())["type"] != "http.disconnect":
+            pass
+
+    with serving(never_answering, "127.0.0.1", 0) as url, connect(url) as connection:
+        eventually(connections)
+        monkeypatch.setattr(protocol, "_SECONDS_FOR_A_REQUEST", 0.05)
+        connection.sendall(b"GET / HTTP/1.1\r\nHost: x\r\n\r\nGET / HT")
+        assert connection.recv(100) == b""
+
+
+def test_a_client_that_falls_silent_after_an_early_answer_is_cut_off(monkeypatch):
+    with serving(Response(status_code=401), "127.0.0.1", 0) as url, connect(url) as connection:
+        connection.sendall(b"POST / HTTP/1.1\r\nHost: x\r\nContent-Length: 2\r\n\r\n")
+        assert response_on(connection) == (401, b"")
+        monkeypatch.setattr(protocol, "_SECONDS_FOR_A_REQUEST", 0.05)
+        connection.sendall(b"{}")
+        assert connection.recv(100) == b""
+
+
 @pytest.mark.parametrize("header", [b"", b"Connection: close\r\n"], ids=["kept alive", "closing"])
 def test_a_client_that_never_reads_is_cut_off(connections, monkeypatch, header):
     with serving(Response(bytes(32 * 2**20)), "127.0.0.1", 0) as url, connect(url) as connection:

@@ -1,9 +1,11 @@
 """Where the public page of a daily leads."""
 
+import json
 from datetime import UTC, datetime, timedelta
 
 from strata_rules.rulesets import FIRST_DAY, daily_number
 from tests.support.dashboard import links, words
+from tests.support.messages import daily_win, take
 
 NOW = datetime(2027, 1, 5, 12, tzinfo=UTC)
 
@@ -55,3 +57,10 @@ def test_the_page_and_its_errors_load_nothing_from_elsewhere_and_an_error_leads_
         assert allowed > {"default-src 'none'", "base-uri 'none'", "img-src data:"}
         assert answer.headers["Cache-Control"] == "no-cache"
     assert "daily" in links(error)
+
+
+def test_a_leader_has_a_rank_a_name_and_a_time_to_a_tenth_of_a_second(open_door):
+    door = open_door(clock=lambda: NOW)
+    take(door.database, win := daily_win(NOW.date(), "Ada", durationMs=65_390), at=NOW)
+    pulses = json.loads(win.body)["turns"]
+    assert f"1 Ada {pulses} 1:05.3" in words(door.client.get("daily?rules=1"))
