@@ -7,7 +7,7 @@ import pytest
 
 from strata_stats.store.players.players import games_of, hash_id
 from tests.support.advice import commands_in
-from tests.support.messages import SIX
+from tests.support.messages import SIX, envelope, take
 
 pytestmark = [
     pytest.mark.parametrize("store_url", ["sqlite"], indirect=True),
@@ -67,3 +67,34 @@ def test_replacing_forgets_only_the_players_whom_the_new_file_lacks(stats, datab
     imported(stats, events(1, playerId="stays") + events(2), "--replace", first)
     with database.reading() as connection:
         assert [name for name in ("stays", "goes") if games_of(connection, hash_id(name))] == ["stays"]
+
+
+def test_sessions_of_no_import_are_asked_about_one_game_at_a_time_and_can_be_kept(stats, database, tmp_path):
+    for hour, game in enumerate(("g", "quest"), 10):
+        queued = envelope(f"of {game}", raw=events(1, gameId=game).encode())
+        take(database, queued, at=datetime(2027, 1, 2, hour, tzinfo=UTC))
+    (file := tmp_path / "events").write_text(events(1, par=1) + events(1, gameId="quest", par=1))
+    removal, add = commands_in(stats("import", file, status=1).stderr)
+    arrived = {"--around=of g": "2027-01-02 10:00:00", "--around=of quest": "2027-01-02 11:00:00"}[removal[3]]
+    assert removal[4:] == ["--from", arrived, "--to", arrived]
+    assert stats(*add).stdout.startswith("2 stored")
+
+
+def test_the_question_about_a_named_file_lists_the_import_and_asks_for_no_input(stats, tmp_path):
+    imported(stats, events(1))
+    (file := tmp_path / "events").write_text(events(1, par=1))
+    question = stats("import", file, status=1).stderr
+    assert stats("imports").stdout in question
+    assert "same input" not in question
+
+
+def test_an_import_can_be_replaced_and_a_likeness_that_came_by_the_queue_kept(stats, database):
+    take(database, envelope(raw=events(1).encode()))
+    imported(stats, events(1, 2, par=1), "--replace", imported(stats, events(2)), "--add")
+    assert stats.report()["sessions"] == 3
+
+
+def test_replacing_one_games_edited_lines_spares_a_game_that_only_has_new_ones(stats):
+    both = imported(stats, events(1) + events(2, gameId="quest"))
+    imported(stats, events(1, par=1) + events(3, gameId="quest"), "--replace", both)
+    assert {stage["gameId"]: stage["sessions"] for stage in stats.report()["stages"]} == {"g": 1, "quest": 2}

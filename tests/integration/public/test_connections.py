@@ -3,6 +3,7 @@
 `BoundedProtocol` overrides uvicorn's insides, so these also fail if a new uvicorn moves them.
 """
 
+import asyncio
 import inspect
 import json
 import socket
@@ -119,6 +120,18 @@ def test_a_request_that_stalls_behind_a_whole_one_is_cut_off(connections, monkey
         monkeypatch.setattr(protocol, "_SECONDS_FOR_A_REQUEST", 0.05)
         connection.sendall(b"GET / HTTP/1.1\r\nHost: x\r\n\r\nGET / HT")
         assert connection.recv(100) == b""
+
+
+def test_a_client_is_not_cut_off_for_the_time_that_its_answer_takes(connections, monkeypatch):
+    async def slow_to_answer(scope, receive, send):
+        await asyncio.sleep(0.05)
+        await Response(b"At last")(scope, receive, send)
+
+    with serving(slow_to_answer, "127.0.0.1", 0) as url, connect(url) as connection:
+        eventually(connections)
+        monkeypatch.setattr(protocol, "_SECONDS_FOR_A_REQUEST", 0.01)
+        connection.sendall(b"GET / HTTP/1.1\r\nHost: x\r\n\r\n")
+        assert response_on(connection) == (200, b"At last")
 
 
 def test_a_client_that_falls_silent_after_an_early_answer_is_cut_off(monkeypatch):
