@@ -85,6 +85,10 @@ class OutageError(StorageError):
     """The database failed before a handler was called, or is silent, so no message can be handled."""
 
 
+class DiskError(StorageError):
+    """The database's disk is full or failing, which trying again at once does not cure."""
+
+
 class ConflictError(EventsError):
     """Another transaction was in the way. Nothing is wrong with the message, so no retry is used up."""
 

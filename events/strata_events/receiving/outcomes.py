@@ -8,6 +8,7 @@ from strata_events.envelope import DUE_HEADER, PROBE_TYPE, Envelope
 from strata_events.errors import (
     ConflictError,
     DecodingError,
+    DiskError,
     OutageError,
     RetryLaterError,
     StorageError,
@@ -155,6 +156,8 @@ def _offer_again(error: Exception, attempts: int, attempt: Attempt, since: float
 
 def _repeats_for(error: Exception) -> int:
     """How often to call the handler again at once. That usually cures a conflict or a lost connection."""
+    if isinstance(error, DiskError):
+        return 0
     return 10 if isinstance(error, ConflictError) else 2 if isinstance(error, StorageError) else 0
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from strata_events.errors import ConflictError, HandlerError, StorageError, UnrecoverableError
+from strata_events.errors import ConflictError, DiskError, HandlerError, StorageError, UnrecoverableError
 from strata_events.storage.tables import Dialect, TableName
 
 # A code is PostgreSQL's SQLSTATE or the name of SQLite's result. Each entry matches the codes that it begins.
@@ -87,7 +87,8 @@ def first_line(error: BaseException) -> str:
 def unusable(error: Exception) -> StorageError:
     if isinstance(error, StorageError):
         return error
-    return StorageError(f"The inbox cannot be used ({first_line(error)}).")
+    kind = DiskError if code_of(error).startswith(_BAD_DISK) else StorageError
+    return kind(f"The inbox cannot be used ({first_line(error)}).")
 
 
 def connection_lost(error: BaseException) -> StorageError:

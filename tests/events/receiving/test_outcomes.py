@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from strata_events import DecodingError, RetryLaterError, Signer, StorageError, UnrecoverableError
 from strata_events.envelope import DUE_HEADER
-from strata_events.errors import ConflictError, OutageError, UnknownTypeError, UnwantedError
+from strata_events.errors import ConflictError, DiskError, OutageError, UnknownTypeError, UnwantedError
 from strata_events.outgoing import LONGEST_DELAY
 from strata_events.receiving.history import (
     UNSENT_REPLY,
@@ -166,7 +166,7 @@ def test_retry_after_can_be_a_date():
 
 
 @pytest.mark.parametrize(
-    ("error", "repeats"), [(ConflictError(), 10), (StorageError(), 2), (ValueError(), 0)]
+    ("error", "repeats"), [(ConflictError(), 10), (StorageError(), 2), (DiskError(), 0), (ValueError(), 0)]
 )
 def test_only_trouble_in_the_database_is_tried_again_at_once_and_only_so_often(error, repeats):
     verdicts = [after_error(error, History(), POLICY, NOW, repeats=done).verdict for done in range(20)]

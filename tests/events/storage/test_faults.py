@@ -7,10 +7,10 @@ import sqlalchemy as sa
 from psycopg import errors
 
 from strata_events import StorageError
-from strata_events.errors import ConflictError, HandlerError
+from strata_events.errors import ConflictError, DiskError, HandlerError
 from strata_events.storage import faults
 
-VERDICTS = {ConflictError: "conflict", StorageError: "database", HandlerError: "handler"}
+VERDICTS = {ConflictError: "conflict", StorageError: "database", DiskError: "disk", HandlerError: "handler"}
 
 
 def in_sqlite(name):
@@ -34,10 +34,10 @@ def in_psycopg2(code):
         (in_psycopg2("40001"), "conflict", "conflict", "conflict"),
         (in_sqlite("SQLITE_BUSY_SNAPSHOT"), "conflict", "conflict", "conflict"),
         (errors.QueryCanceled(), "conflict", "message", "message"),
-        (errors.DiskFull(), "database", "database", "database"),
-        (errors.IoError(), "database", "database", "database"),
-        (in_sqlite("SQLITE_FULL"), "database", "database", "database"),
-        (in_sqlite("SQLITE_IOERR_WRITE"), "database", "database", "database"),
+        (errors.DiskFull(), "disk", "disk", "disk"),
+        (errors.IoError(), "disk", "disk", "disk"),
+        (in_sqlite("SQLITE_FULL"), "disk", "disk", "disk"),
+        (in_sqlite("SQLITE_IOERR_WRITE"), "disk", "disk", "disk"),
         (errors.ConnectionFailure(), "database", "message", "database"),
         (errors.ReadOnlySqlTransaction(), "database", "message", "database"),
         (errors.OutOfMemory(), "database", "message", "database"),

@@ -89,6 +89,7 @@ def test_a_full_disk_under_sqlites_log_fails_no_message(tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert failures == []
     assert kind.effects() == list(range(5))
+    assert [order.number for order in calls[:5]] == list(range(5)), "None is tried again at once."
 
 
 @pytest.mark.parametrize("make", [Sessions, AsyncSessions])

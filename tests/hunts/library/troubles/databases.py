@@ -58,6 +58,9 @@ class LockedSqlite(Trouble):
 class FullDisk(LockedSqlite):
     """Simulates a full disk with a limit on the size of files, which the write-ahead log has reached."""
 
+    # Only the commit fails, so each return of a postponed message is a call. A dozen span two minutes.
+    repeats = 12
+
     @contextmanager
     def applied(self, world):
         file, replicas = world.addresses.sqlite(self.target), world.plan.service(self.target).processes()
