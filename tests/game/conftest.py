@@ -1,8 +1,19 @@
+import time
+from itertools import count
+from types import SimpleNamespace
+
 import pytest
 from click.testing import CliRunner
 
 from strata_game.cli import main
 from tests.support.sessions import open_game
+
+
+@pytest.fixture(autouse=True)
+def ids_in_order(monkeypatch):
+    """Ids sort by the millisecond, and a test, unlike a player, can act several times within one."""
+    ticks = count(time.time_ns(), 1_000_000)
+    monkeypatch.setattr("strata_events.ids.time", SimpleNamespace(time_ns=ticks.__next__))
 
 
 @pytest.fixture
