@@ -22,7 +22,9 @@ def test_by_default_plain_handlers_run_in_order_in_the_callers_thread_with_no_lo
 
 
 @pytest.mark.parametrize(("options", "at_once"), [({}, 1), ({"concurrency": 5}, 5)])
-def test_async_handlers_run_as_many_at_once_as_asked_and_start_in_order(shop, options, at_once):
+def test_async_handlers_run_as_many_at_once_as_asked_and_overtake_only_those_beside_them(
+    shop, options, at_once
+):
     async def handle(order: Order):
         started.append(order.number)
         running.append(order)
@@ -37,7 +39,7 @@ def test_async_handlers_run_as_many_at_once_as_asked_and_start_in_order(shop, op
 
     started, running, most = [], [], []
     assert sorted(shop.run(shop.worker(handle, **options), *range(20))) == list(range(20))
-    assert started == list(range(20))
+    assert max(abs(number - place) for place, number in enumerate(started)) < at_once
     assert max(most) == at_once
 
 
