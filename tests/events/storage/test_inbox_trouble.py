@@ -13,7 +13,7 @@ from sqlalchemy.ext.asyncio import async_sessionmaker
 from sqlalchemy.orm import Session, sessionmaker
 
 from strata_events import Inbox, StorageError, decode, storage
-from strata_events.errors import ConflictError, HandlerError
+from strata_events.errors import ConflictError, DiskError, HandlerError
 from strata_events.storage.abort import Abort
 from tests.support.connections import (
     AsyncEngine,
@@ -158,11 +158,12 @@ def test_an_abort_frees_the_locks_of_an_async_handler_that_ignores_it(make, url,
 
 def test_each_error_of_a_handlers_statement_is_put_down_to_its_cause(postgresql_kind):
     kind, found = postgresql_kind, {}
+    causes = {ConflictError: "conflict", DiskError: "disk", StorageError: "database"}
     expected = {
         "serialization_failure": "conflict",
         "deadlock_detected": "conflict",
         "lock_not_available": "conflict",
-        "disk_full": "database",
+        "disk_full": "disk",
         "program_limit_exceeded": "message",
         "query_canceled": "message",
         "unique_violation": "message",
@@ -170,7 +171,7 @@ def test_each_error_of_a_handlers_statement_is_put_down_to_its_cause(postgresql_
     for code in expected:
         with pytest.raises(Exception, match="trouble") as caught:
             run(kind, lambda db, code=code: kind.execute(db, raising(code)))
-        found[code] = {ConflictError: "conflict", StorageError: "database"}.get(caught.type, "message")
+        found[code] = causes.get(caught.type, "message")
     assert found == expected
 
 
