@@ -133,7 +133,9 @@ def test_a_missing_package_or_file_is_named(reference, cause):
 
 def test_a_failed_import_inside_the_module_is_not_taken_for_a_missing_module():
     Path("depot.py").write_text("import depo")
-    assert repr(work("depot:north").exception) == """ModuleNotFoundError("No module named 'depo'")"""
+    error = work("depot:north").exception
+    assert isinstance(error, ModuleNotFoundError)
+    assert error.name == "depo"
 
 
 def log_of(*options, number=0):

@@ -20,7 +20,13 @@ class Display:
             "-noreset",
         ]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
-        self.env = {"DISPLAY": f":{self.process.stdout.readline().strip()}", "SDL_VIDEODRIVER": "x11"}
+        self.env = {
+            "DISPLAY": f":{self.process.stdout.readline().strip()}",
+            "SDL_VIDEODRIVER": "x11",
+            # A program that is still starting reads the focus and the first click together. SDL would take
+            # that for the click that gave the focus, and drop it.
+            "SDL_MOUSE_FOCUS_CLICKTHROUGH": "1",
+        }
 
     def xdotool(self, *arguments):
         command = ["xdotool", *map(str, arguments)]
