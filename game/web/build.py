@@ -138,7 +138,9 @@ def pack() -> Path:
                 "game": work / "game.zip",
             }
             for name, path in first.items():
-                (folder / f"{name}.bin").write_bytes(gzip.compress(path.read_bytes(), mtime=0))
+                # Python 3.15 compresses less by default.
+                compressed = gzip.compress(path.read_bytes(), compresslevel=9, mtime=0)
+                (folder / f"{name}.bin").write_bytes(compressed)
             shutil.copy(work / "deferred.zip", folder / "deferred.bin")
             # Pyodide's own list of packages is left out, for the game loads none of them.
             lock = {"info": json.loads((pyodide / "pyodide-lock.json").read_bytes())["info"], "packages": {}}
