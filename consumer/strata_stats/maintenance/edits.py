@@ -60,7 +60,7 @@ class Originals(NamedTuple):
 
     parts: list[Part]
     unlisted: dict[str, Facts]
-    """Those that belong to no import, by their message ids."""
+    """The sessions that belong to no import, by their message ids."""
 
 
 def originals_of(database: Database, events: Iterable[Event]) -> Originals:
