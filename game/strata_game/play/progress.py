@@ -155,7 +155,8 @@ def streaks(days: Collection[date], today: date) -> tuple[int, int]:
     """The current run of consecutive days, and the longest.
 
     A run is current until a whole day is missed after it. A run that ends after today still
-    counts, so setting the clock back loses nothing.
+    counts, so setting the clock back loses nothing. If several do, the earliest is taken, because
+    the others may come from a clock that was ahead.
     """
     length_to: dict[date, int] = {}
     for day in sorted(days):

@@ -137,6 +137,16 @@ FOUND = {
         ("wait_until", "late evening"),
         ("play", "phone", "win", "fast", 1),
     ],
+    "a clock is set back to a day that was missed": [
+        ("play", "phone"),
+        ("wait_until", "noon"),
+        ("play", "phone"),
+        ("wait_until", "night"),
+        ("wait_until", "past midnight"),
+        ("play", "phone"),
+        ("set_clock", "phone", -30),
+        ("look", "phone"),
+    ],
     "the rules change under an old game": [
         ("install", "tablet", "outdated"),
         ("agree", "tablet"),

@@ -123,8 +123,10 @@ class Save:
 
     def streak(self, today):
         days = {game.daily[0] for game in self.games.values() if game.was_won_on_its_day}
-        today = max([today, *days])  # Setting the clock back loses nothing.
-        day, length = today if today in days else today - timedelta(1), 0
+        # A win after today may come from a clock that was ahead, so it must not hide a run that is alive.
+        day, length = min((each for each in days if each >= today - timedelta(1)), default=today), 0
+        while day + timedelta(1) in days:  # Setting the clock back loses nothing.
+            day += timedelta(1)
         while day in days:
             day, length = day - timedelta(1), length + 1
         return length
