@@ -1,4 +1,7 @@
-"""Delivering an outbox in the background."""
+"""Delivering an outbox in the background.
+
+The outbox is polled, because PostgreSQL's `pg_notify` makes the commits of a whole server take turns.
+"""
 
 import logging
 import threading

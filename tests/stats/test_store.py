@@ -113,7 +113,7 @@ def test_the_view_gives_every_field_and_a_games_own(database):
         if "sqlite" not in database.name:
             connection.exec_driver_sql("SET LOCAL TIME ZONE 'UTC'")
         full, bare = connection.exec_driver_sql(query).mappings()
-    assert set(SessionCompleted.model_fields) < set(full)
+    assert set(SessionCompleted.model_fields) < set(full), "A migration must add the field to game_sessions."
     assert (full["player_name"], full["biome"], full["verdict"]) == ("Zoë", "ice", "verified")
     assert (str(full["day"]), str(full["daily_date"]), str(full["completed_at"])[11:21]) == (
         "2027-01-03",

@@ -164,7 +164,7 @@ class _Tally:
         np.minimum.at(first_win, player.take(wins), played_ms.take(wins))
         is_early = played_ms <= first_win.take(player)
         self.early_losses.append(player.compress(is_early & ~won).astype(np.uint32))
-        # Two wins can end at one moment. Only one of them will find its own index written last.
+        # Two wins can end at one moment. To count the player once, keep the one whose index is written last.
         new = player.compress(is_early & won)
         first_win[new] = indexes = np.arange(len(new))
         self.winners = np.append(self.winners, new.compress(first_win.take(new) == indexes))

@@ -82,12 +82,16 @@ class Attempt(NamedTuple):
     repeats: int = 0
     """How often the handler has been called again at once."""
     is_suspect: bool = False
-    """A suspect is never handled again at once, because a restart meanwhile would count against it."""
+    """A suspect is never handled again at once, because a restart meanwhile would count as its crash."""
     redeliveries: int = 0
 
 
 def on_arrival(envelope: Envelope, now: float, signer: Signer | None = None) -> Outcome | None:
-    """The outcome of a probe, an early message or an unsent reply. Any other message gives `None`."""
+    """The outcome of a message that needs no handler now, or `None` for any other.
+
+    Such a message is a probe that only tests the route, one that is not yet due, or a reply of this worker's
+    that no queue took when it was first sent.
+    """
     headers = envelope.headers
     if headers.get("type") == PROBE_TYPE:
         return ACKNOWLEDGE
@@ -149,6 +153,7 @@ def _offer_again(error: Exception, attempts: int, attempt: Attempt, since: float
     # Each return is one chance at a replica that knows the type, and those may be few or busy.
     wait = _backoff(now - since, 1 / 16 if isinstance(error, UnknownTypeError) else 1 / 2)
     # The message may be crashing those replicas, and passing through this one must not clear its record.
+    # A suspect's count started again from 0, so add back the redeliveries that made it a suspect.
     redeliveries = attempt.redeliveries + MOST_REDELIVERIES * attempt.is_suspect
     history = History(attempts, now + wait, unwanted_since=since, redeliveries=redeliveries)
     return Outcome(Verdict.POSTPONED, history, error, wait)
