@@ -1,5 +1,6 @@
 """The AsyncAPI document, held against the official schema and against real messages."""
 
+import itertools
 import json
 import shutil
 import subprocess
@@ -115,7 +116,7 @@ ORDER = {"payment": {"kind": "cash"}, "size": [1, "a"]}
         ({"payment": {"kind": "gold"}}, False),
         ({"parts": [ORDER | {"size": [1]}]}, False),
     ],
-    ids=range(4),
+    ids=itertools.count(),
 )
 def test_tuples_unions_and_recursion_keep_their_meaning(change, fits):
     [message] = received(document := document_of(Operation(Order)))

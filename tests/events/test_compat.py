@@ -1,3 +1,4 @@
+import itertools
 import json
 from datetime import datetime
 from decimal import Decimal
@@ -57,7 +58,7 @@ CARD, CASH = part(kind=Literal["card"], number=str), part(kind=Literal["cash"])
         (Annotated[Decimal, Field(gt=0)] | None, Decimal | None, "a"),
         (Colours, Switches, "a"),
     ],
-    ids=range(21),
+    ids=itertools.count(),
 )
 def test_a_wider_type_breaks_old_receivers_and_a_narrower_one_old_senders(narrow, wide, field):
     [senders, receivers] = broken(message(a=narrow), message(a=wide))
@@ -82,7 +83,7 @@ def test_a_wider_type_breaks_old_receivers_and_a_narrower_one_old_senders(narrow
         ({"a": int}, {"a": str}, [["a"], ["a"]]),
         ({"a": list[int]}, {"a": dict[str, int]}, [["a"], ["a"]]),
     ],
-    ids=range(12),
+    ids=itertools.count(),
 )
 def test_fields_that_come_go_or_change(old, new, expected):
     assert broken(message(**old), message(**new)) == expected
@@ -167,7 +168,7 @@ def test_the_command_tells_two_files_of_one_name_apart(tmp_path):
         ({"type": "whole"}, 2, "not a valid"),
         ([], 2, "object"),
     ],
-    ids=range(7),
+    ids=itertools.count(),
 )
 def test_the_command_says_which_side_to_release_first(tmp_path, new, status, said):
     (tmp_path / "old.json").write_text(json.dumps(json_schema(message(a=int))), encoding="utf-8-sig")

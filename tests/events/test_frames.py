@@ -1,5 +1,6 @@
 """Our frames, against py-amqp's own reading and writing of them."""
 
+import itertools
 import struct
 
 import amqp
@@ -73,7 +74,7 @@ def test_py_amqp_reads_what_we_publish(body, table):
         {"a": {"x" * 256: 1}},
         {"a": "x" * 600},
     ],
-    ids=range(6),
+    ids=itertools.count(),
 )
 def test_what_amqp_cannot_carry_is_refused_before_it_is_written(headers):
     with pytest.raises(EncodingError):

@@ -1,5 +1,6 @@
 """However a message is defined, it arrives as it was sent, or someone is told why it cannot."""
 
+import itertools
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -83,7 +84,7 @@ def test_a_generic_message_keeps_its_type():
 
 
 @pytest.mark.parametrize(
-    "payment", [VoucherPayment(cents=1, code="s3cret"), CashPayment(cents=1)], ids=range(2)
+    "payment", [VoucherPayment(cents=1, code="s3cret"), CashPayment(cents=1)], ids=itertools.count()
 )
 def test_a_subclass_in_a_field_is_refused_by_name(payment):
     with pytest.raises(EncodingError, match=rf"payments\.1 .*{type(payment).__name__}") as error:
@@ -182,7 +183,7 @@ def test_a_validator_that_changes_nothing_changes_nothing(model):
         ("at", 1_800_000_000),
         ("price", 0.1 + 0.2),
     ],
-    ids=range(8),
+    ids=itertools.count(),
 )
 def test_the_wire_converts_nothing(model, field, value):
     body = json.loads(encode(Booked(**BOOKING)).body)
@@ -218,7 +219,7 @@ class Price(BaseModel):
         (Sequence[Decimal], [Decimal("1E+2")], ["100"]),
         (dict[Decimal, int], {Decimal("1E+2"): 1}, {"100": 1}),
     ],
-    ids=range(9),
+    ids=itertools.count(),
 )
 def test_a_decimal_is_a_plain_string(annotation, value, written):
     assert json.loads(encode(holding(annotation)(value=value)).body) == {"value": written}
@@ -275,7 +276,7 @@ def test_a_message_with_no_fields_is_read_as_symfony_writes_it():
         (str, Field("", exclude=True), "kept back"),
         (Point | None, None, type("Point3", (Point,), {})(1)),
     ],
-    ids=range(10),
+    ids=itertools.count(),
 )
 def test_a_value_that_would_change_on_the_way_is_refused_by_name(annotation, default, value):
     with pytest.raises(EncodingError, match=r"Holder.*[ (]value[ .]"):
@@ -296,7 +297,7 @@ def test_a_decimal_too_long_to_write_is_refused_at_once():
         (dict[str, Any], {"a": [1, None]}),
         (Literal[1, "a"], 1),
     ],
-    ids=range(5),
+    ids=itertools.count(),
 )
 def test_a_value_that_survives_is_sent(annotation, value):
     assert str(arrived(holding(annotation)(value=value)).value) == str(value)
@@ -331,7 +332,7 @@ def test_a_message_that_allows_other_fields_receives_them():
         ({"type_name": (str, ...)}, "type_name"),
         ({"php_class": (str, "App")}, "php_class"),
     ],
-    ids=range(5),
+    ids=itertools.count(),
 )
 def test_a_class_whose_names_would_lose_a_field_cannot_be_defined(fields, named):
     with pytest.raises(TypeError, match=named):

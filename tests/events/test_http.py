@@ -1,5 +1,6 @@
 """The publisher's side of HTTPS, against a scripted server on loopback."""
 
+import itertools
 import json
 import os
 import queue
@@ -147,7 +148,7 @@ def test_a_line_that_is_refused_for_good_is_marked_and_holds_up_no_other(server,
         ((307, {"Location": "/elsewhere"}, b""), "redirect"),
         (None, "cannot be reached"),
     ],
-    ids=range(12),
+    ids=itertools.count(),
 )
 def test_a_passing_fault_leaves_the_message_waiting(server, filled, answer, cause):
     outbox = filled(numbered(1))

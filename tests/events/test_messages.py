@@ -1,5 +1,6 @@
 import ast
 import inspect
+import itertools
 import json
 import subprocess
 import sys
@@ -84,7 +85,7 @@ def test_a_misspelt_field_is_the_senders_error_and_a_receiver_ignores_it():
         ({"player_name": "\ud800"}, {}, "cannot be sent"),
         ({}, {"causation_id": "x" * 256}, "causation_id"),
     ],
-    ids=range(4),
+    ids=itertools.count(),
 )
 def test_what_a_receiver_would_refuse_is_not_encoded(changes, ids, cause):
     with pytest.raises(EncodingError, match=cause):
@@ -100,7 +101,7 @@ class CardsAdded(Message, type="cards.added.v1"):
     next: "CardsAdded | None" = None
 
 
-@pytest.mark.parametrize("cards", [[{"pin": "s3cret"}], {"pin": "s3cret"}], ids=range(2))
+@pytest.mark.parametrize("cards", [[{"pin": "s3cret"}], {"pin": "s3cret"}], ids=itertools.count())
 def test_a_private_field_is_quoted_in_no_error(cards):
     with pytest.raises(DecodingError, match="cards") as received:
         decode_body(json.dumps({"cards": cards}).encode(), CardsAdded)
@@ -207,7 +208,7 @@ class Counted(Message, type="counted.v1"):
         ('{"cards":{"pin":2.0}}', '{"cards":{"pin":2}}'),
         ('{"totals":[1.0]}', '{"totals":[1]}'),
     ],
-    ids=range(5),
+    ids=itertools.count(),
 )
 def test_a_whole_number_is_an_integer_to_the_worker_as_to_the_schema(body, read):
     assert decode_body(body.encode(), Counted).model_dump_json(exclude_unset=True) == read
@@ -221,14 +222,14 @@ def test_no_other_value_is_made_an_integer(number):
 
 
 @pytest.mark.parametrize(
-    "name", ["", "order.*.v1", "#", "Order Placed.v1", r"App\Order", "a" * 256], ids=range(6)
+    "name", ["", "order.*.v1", "#", "Order Placed.v1", r"App\Order", "a" * 256], ids=itertools.count()
 )
 def test_a_type_name_is_a_routing_key(name):
     with pytest.raises(TypeError, match="not a type name"):
         type("Bad", (Message,), {}, type=name)
 
 
-@pytest.mark.parametrize("name", ["a", "Order:placed/v1!~", "a" * 255], ids=range(3))
+@pytest.mark.parametrize("name", ["a", "Order:placed/v1!~", "a" * 255], ids=itertools.count())
 def test_any_other_ascii_name_that_fits_a_routing_key_is_a_type_name(name):
     assert encode(type("Good", (Message,), {"__module__": __name__}, type=name)()).headers["type"] == name
 

@@ -1,3 +1,4 @@
+import itertools
 import re
 from datetime import date, datetime
 from decimal import Decimal
@@ -135,7 +136,7 @@ def message(name, **fields):
         ([message("Holder", count=(int, 2**63))], str(2**63)),
         ([OrderPlaced, message("Holder", line=(create_model("Line", other=(int, ...)), ...))], "Line"),
     ],
-    ids=range(6),
+    ids=itertools.count(),
 )
 def test_what_php_could_not_read_is_not_written(models, named):
     with pytest.raises(SchemaError, match=named):

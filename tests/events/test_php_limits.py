@@ -1,5 +1,6 @@
 """Integers, durations and maps, where PHP's types end sooner than Python's."""
 
+import itertools
 import json
 from collections import Counter, OrderedDict
 from datetime import timedelta
@@ -24,7 +25,7 @@ def read(annotation, value):
     return decode_body(json.dumps({"value": value}).encode(), holding(annotation)).value
 
 
-@pytest.mark.parametrize("value", [2**63 - 1, -(2**63), "9" * 30, ["9" * 30, 1e30]], ids=range(4))
+@pytest.mark.parametrize("value", [2**63 - 1, -(2**63), "9" * 30, ["9" * 30, 1e30]], ids=itertools.count())
 def test_any_integer_of_64_bits_is_sent_and_so_are_longer_digits_that_are_no_integer(value):
     assert written(int | str | list, value) == value
 
@@ -43,7 +44,7 @@ def test_a_larger_integer_is_refused_by_its_path(number):
         (timedelta(-400), "-P400D"),
         (timedelta(1, 0.5), "P1DT0.5S"),
     ],
-    ids=range(4),
+    ids=itertools.count(),
 )
 def test_a_duration_has_only_the_parts_that_it_needs(value, text):
     assert written(timedelta, value) == text
@@ -79,7 +80,9 @@ def test_a_duration_whose_unit_is_uncertain_is_refused(value, cause):
         read(timedelta, value)
 
 
-@pytest.mark.parametrize("annotation", [dict[int, int], OrderedDict[int, int], Counter[int]], ids=range(3))
+@pytest.mark.parametrize(
+    "annotation", [dict[int, int], OrderedDict[int, int], Counter[int]], ids=itertools.count()
+)
 def test_any_kind_of_map_is_read_from_the_list_that_php_makes_of_it(annotation):
     assert read(annotation, [5, 6]) == {0: 5, 1: 6}
 

@@ -1,3 +1,4 @@
+import itertools
 import json
 
 import pytest
@@ -97,7 +98,7 @@ def test_they_agree_on_times(field, text):
         (f'"x":"{"y" * 65_000}"', True),
         (f'"x":"{"y" * 65_536}"', False),
     ],
-    ids=range(11),
+    ids=itertools.count(),
 )
 def test_they_agree_at_the_edges_of_json(extra, taken):
     body = f"{json.dumps(SIX)[:-1]},{extra}}}".encode()

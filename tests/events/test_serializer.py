@@ -1,3 +1,4 @@
+import itertools
 import json
 from contextlib import suppress
 from datetime import datetime
@@ -71,7 +72,7 @@ def test_an_altered_header_breaks_the_signature(change):
         (SIGNER.sign(envelope(headers={"Sign-Trust": "unverified"})), "unverified"),
         (SIGNER.sign(Envelope(BODY, {"type": EVENT_TYPE}, property_id="unsigned")), "no message_id"),
     ],
-    ids=range(5),
+    ids=itertools.count(),
 )
 def test_with_a_secret_only_what_is_signed_counts(message, cause):
     with pytest.raises(DecodingError, match=cause):

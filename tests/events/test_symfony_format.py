@@ -1,5 +1,6 @@
 """The format of Symfony's own serializer, in which a message goes under the name of its PHP class."""
 
+import itertools
 import json
 
 import pytest
@@ -45,7 +46,9 @@ def test_a_named_message_with_no_class_and_no_id_is_refused_with_the_cure():
         decode(Envelope(b"{}", {"type": "order.placed"}), Named)
 
 
-@pytest.mark.parametrize("headers", [{}, {"x-strata-given-id": "left-by-an-older-worker"}], ids=range(2))
+@pytest.mark.parametrize(
+    "headers", [{}, {"x-strata-given-id": "left-by-an-older-worker"}], ids=itertools.count()
+)
 def test_a_message_with_no_id_is_given_none(headers):
     assert from_symfony({}, **headers).message_id is None
 
@@ -77,7 +80,7 @@ def test_stamps_and_other_properties_are_ignored():
         ({"lines": [{"unitPrice": 1}, {"UnitPrice": 1}]}, "lines.1.unit_price", "UnitPrice"),
         ({"byShop": {"north": [{"unit_price": 1}]}}, "by_shop.north.0.unit_price", "unit_price"),
     ],
-    ids=range(5),
+    ids=itertools.count(),
 )
 def test_a_property_in_another_spelling_is_not_taken_for_a_missing_one(body, field, spelling):
     with pytest.raises(DecodingError, match=rf"{field}.*alias='{spelling}'"):
@@ -98,7 +101,7 @@ def test_native_serialization_is_refused_with_the_line_to_change():
 @pytest.mark.parametrize(
     "keywords",
     [{"php_class": "OrderPlaced"}, {"php_class": "App/Order"}, {"php_class": "App\new"}, {"php_bus": "bus"}],
-    ids=range(4),
+    ids=itertools.count(),
 )
 def test_a_name_that_symfony_could_not_use_is_refused(keywords):
     with pytest.raises(TypeError, match=r"(?i)php.class"):
@@ -120,7 +123,7 @@ class Interop(Message, type="order.placed.v2"):
         (Interop, "order.placed", "or send order.placed.v2."),
         (Interop, "order.v1.placed", "is unknown: handle that type"),
     ],
-    ids=range(7),
+    ids=itertools.count(),
 )
 def test_the_advice_on_a_wrong_type_suits_the_format_that_the_receiver_takes(model, named, advice):
     with pytest.raises(DecodingError) as error:

@@ -1,3 +1,4 @@
+import itertools
 import json
 from datetime import datetime
 from decimal import Decimal
@@ -64,7 +65,7 @@ def test_a_broken_line_is_unreadable_and_the_others_are_still_checked(validate):
 
 
 @pytest.mark.parametrize(
-    "content", ["", " \n", "[]", "[" * 100_000, b"\x89PNG\r\n\x1a\n", b"\xff\xfe{"], ids=range(6)
+    "content", ["", " \n", "[]", "[" * 100_000, b"\x89PNG\r\n\x1a\n", b"\xff\xfe{"], ids=itertools.count()
 )
 def test_what_is_not_json_is_unreadable(validate, content):
     assert validate(content, status=2)[0].startswith("e.json")
@@ -98,7 +99,7 @@ def test_another_schema_is_used_with_its_own_formats_and_patterns(validate):
         ({"$ref": "other.json"}, "not inside it"),
         ({"$ref": "#"}, "without end"),
     ],
-    ids=range(4),
+    ids=itertools.count(),
 )
 def test_a_schema_that_cannot_be_used_is_explained(validate, schema, cause):
     [said] = validate(GOOD, 2, schema)
@@ -120,7 +121,7 @@ class Booking(Message, type="booking.made.v1"):
         ('{"nights": 1e30}', "nights is 1e+30"),
         ('{"price": "free"}', "price"),
     ],
-    ids=range(5),
+    ids=itertools.count(),
 )
 def test_a_class_takes_exactly_what_its_worker_takes(body, fault):
     said = run("--schema", f"{__name__}:Booking", "-", stdin=body, status=1 if fault else 0)

@@ -1,5 +1,6 @@
 """How `strata-events work` finds its workers, runs them and logs, on the broker in memory."""
 
+import itertools
 import json
 import logging
 import re
@@ -150,7 +151,7 @@ def log_of(*options, number=0):
         (("--log-level", "WARNING"), ["Only"]),
         (("--log-level", "error"), []),
     ],
-    ids=range(4),
+    ids=itertools.count(),
 )
 def test_the_log_level_chooses_the_lines(options, shown):
     assert re.findall("Looking|Found|Only", log_of(*options)) == shown

@@ -1,5 +1,6 @@
 """`strata-events check`, on PHP classes as people write them by hand."""
 
+import itertools
 import json
 import re
 import subprocess
@@ -290,7 +291,7 @@ DAYS_ONLY = "#[Context(['datetime_format' => 'Y-m-d'])]"
         (str, r"public \DateInterval $a;", "as a timedelta"),
         (str, r"public \DateTimeZone $a;", None),
     ],
-    ids=range(9),
+    ids=itertools.count(),
 )
 def test_a_class_that_travels_as_text_must_return_what_python_sends(compare, annotation, member, difference):
     assert [difference in line for line in compare(member, a=annotation)] == [True] * bool(difference)
@@ -310,7 +311,7 @@ def test_an_interval_is_refused_for_a_message_that_may_be_sent_with_a_fraction(c
         (r"App\Old", {"php_class": r"App\M"}, r'php_class=r"App\Old"'),
         (r"App\Old", {"php_class": r"App\Old"}, None),
     ],
-    ids=range(5),
+    ids=itertools.count(),
 )
 def test_a_serialized_type_name_must_be_declared(compare, name, keywords, cure):
     require_version(8, 1)

@@ -3,6 +3,7 @@
 import csv
 import errno
 import io
+import itertools
 import json
 import re
 import tempfile
@@ -94,7 +95,7 @@ def test_a_missing_extra_says_what_to_install(programs):
     assert "[postgres]" in done.stderr
 
 
-@pytest.mark.parametrize("raw", [b'{"x":1e999}', b"[" * 995 + b"]" * 995, b"\xff"], ids=range(3))
+@pytest.mark.parametrize("raw", [b'{"x":1e999}', b"[" * 995 + b"]" * 995, b"\xff"], ids=itertools.count())
 def test_any_body_is_exported_as_a_line_of_strict_json(raw):
     line = json.loads(write_line(Envelope(raw, {}, "id")), parse_constant=pytest.fail)
     assert read_envelope(line) == (raw, {}, "id")

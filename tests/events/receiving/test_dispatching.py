@@ -1,6 +1,7 @@
 """What becomes of a message, for each thing that a handler can return or raise."""
 
 import asyncio
+import itertools
 import sqlite3
 import sys
 import threading
@@ -52,7 +53,7 @@ INVOICE = Invoice(number=1)
         (lambda order: order, "that it received"),
         (lambda order: [order.model_copy()], "that it received"),
     ],
-    ids=range(13),
+    ids=itertools.count(),
 )
 def test_a_result_that_looks_meant_but_would_be_dropped_is_an_error(shop, result, named):
     def handle(order: Order):
@@ -226,7 +227,7 @@ def test_a_delayed_reply_waits_until_time_is_advanced():
         ({"delay": float("nan")}, "nan"),
         ({"delay": "60"}, "'60'"),
     ],
-    ids=range(9),
+    ids=itertools.count(),
 )
 def test_a_wrong_header_or_delay_is_refused(options, named):
     with StubBroker() as broker, pytest.raises(EncodingError, match=named):

@@ -1,5 +1,6 @@
 """A mistake in a worker's handlers is an error before it connects."""
 
+import itertools
 from functools import partial, wraps
 
 import pytest
@@ -45,7 +46,7 @@ def generator(thing: First):
         ([], [], [forward], "upgraded to thing.v2"),
         ([], [], [forward, backward], "upgraded to thing.v1"),
     ],
-    ids=range(12),
+    ids=itertools.count(),
 )
 def test_a_mistake_is_named(singles, batches, upgrades, cause):
     def register():
@@ -116,7 +117,7 @@ def things(**options):
         ("upgrade", with_a_keyword, "one parameter"),
         ("include", plain, "takes routers"),
     ],
-    ids=range(9),
+    ids=itertools.count(),
 )
 def test_a_mistake_in_one_function_is_named_as_it_is_registered(kind, function, cause):
     with pytest.raises(TypeError, match=cause):
@@ -137,7 +138,7 @@ def test_everything_that_is_included_must_be_a_router():
         (two, ["inbox"], "its worker has no lifespan."),
         (with_three, ["inbox", "lifespan"], "what the lifespan yields."),
     ],
-    ids=range(5),
+    ids=itertools.count(),
 )
 def test_a_parameter_too_many_is_put_down_to_what_the_worker_lacks(function, has, ending):
     options = {"inbox": Inbox("sqlite:///never-opened"), "lifespan": lifespan}
@@ -202,7 +203,7 @@ def test_a_handler_for_a_php_class_needs_an_address_that_names_the_exchange():
         ({"rate": float("inf")}, ValueError),
         ({"retry_delays": [1, 30 * 86_400 + 1]}, ValueError),
     ],
-    ids=range(7),
+    ids=itertools.count(),
 )
 def test_an_option_beyond_its_limits_is_refused(options, error):
     with pytest.raises(error, match=next(iter(options))):

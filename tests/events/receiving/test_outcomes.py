@@ -1,5 +1,6 @@
 """What happens next to a message, given an error and the message's history."""
 
+import itertools
 import time
 from email.utils import formatdate
 
@@ -62,7 +63,7 @@ def group(*errors):
         (group(ConnectionError(), ValueError()), 0, Verdict.RETRIED, 1, 1),
         (group(ValueError(), UnrecoverableError()), 0, Verdict.FAILED, None, 1),
     ],
-    ids=range(16),
+    ids=itertools.count(),
 )
 def test_each_kind_of_error_has_its_outcome(error, attempts, verdict, wait, counted):
     outcome = after_error(error, History(attempts), POLICY, NOW)

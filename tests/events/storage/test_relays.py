@@ -1,5 +1,6 @@
 """Relays on PostgreSQL, and mistakes in what an outbox or an inbox is given."""
 
+import itertools
 import os
 import sqlite3
 import uuid
@@ -103,7 +104,7 @@ def test_the_commands_make_the_tables_and_deliver(url, stub):
         "mysql://shop:s3cret@localhost/shop",
         "shop.sqlite3",
     ],
-    ids=range(6),
+    ids=itertools.count(),
 )
 def test_a_wrong_url_is_refused_without_its_password(url):
     with pytest.raises(StorageError, match="URL") as caught:

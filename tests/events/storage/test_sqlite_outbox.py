@@ -1,3 +1,4 @@
+import itertools
 import sqlite3
 from contextlib import closing
 from types import SimpleNamespace
@@ -36,7 +37,7 @@ def db():
         "body = 7",
         "state = 'wai#ing'",
     ],
-    ids=range(6),
+    ids=itertools.count(),
 )
 def test_a_damaged_row_costs_only_that_row(db, damage, caplog):
     outbox = Outbox(db)
