@@ -91,6 +91,16 @@ FOUND = {
         ("rename", "laptop", "Cy"),
         ("restore", "plainly"),
     ],
+    "a device that was offline during a restore hears of a new nickname": [
+        ("agree", "phone"),
+        ("agree", "laptop"),
+        ("back_up",),
+        ("bring", "laptop", "phone"),
+        ("connect", "phone", "down"),
+        ("rename", "laptop", "Cy"),
+        ("play", "phone"),
+        ("restore", "plainly"),
+    ],
     "another device drops a nickname that is hidden": [
         ("play", "laptop", "win with help", "slow", 0),
         ("wait_until", "night"),

@@ -213,8 +213,9 @@ class World:
             device.link, device.is_running = "up", True
         if any(device.clock().date() > self.clock().date() for device in self.devices.values()):
             self.clock.advance_to("past midnight")
-        # The last look stands for the redraw that follows an answer, at which the game acts on what it heard.
-        for seconds in (600, 61, 61, 2):
+        # The fourth look may still ask for results. The last stands for the redraw that follows their answer,
+        # at which the game acts on what it heard.
+        for seconds in (600, 61, 61, 2, 2):
             for device in self.devices.values():
                 promises.open_results(self, device)
             self._pass(seconds)
