@@ -189,6 +189,17 @@ def test_an_erasure_does_not_make_an_unchanged_file_look_like_an_edit_of_its_twi
     assert imported(mine).stdout.startswith("0 stored")
 
 
+@pytest.mark.parametrize(("theirs", "others"), [(10, 0), (10, 2), (1200, 2)])
+def test_a_file_that_now_names_an_erased_player_is_still_seen_to_be_edited(stats, imported, theirs, others):
+    stats.store(envelope(**events(1, first=5000)[0], playerId="gone"))
+    stats("erase", "gone")
+    imported(first := events(theirs + others))
+    named = [each | {"playerId": "gone" if line < theirs else "ada"} for line, each in enumerate(first)]
+    replace, _ = commands_in(imported(named, status=1).stderr)
+    stats(*replace)
+    assert sessions(stats).get("orchard", 0) == others
+
+
 def test_the_other_answer_keeps_both_files(stats, imported):
     imported(first := events(10))
     _, add = commands_in(imported([each | {"par": 1} for each in first], status=1).stderr)

@@ -71,7 +71,8 @@ def originals_of(database: Database, events: Iterable[Event]) -> Originals:
         with database.reading() as connection:
             file.add(connection, batch)
         # Events that have their own message ids cannot be counted twice, and nor can a new game's.
-        if not (file.held or file.contradicted or (file.new and (parts or games & file.new.games))):
+        unknown = file.new.games | file.erased.games
+        if not (file.held or file.contradicted or (unknown and parts) or unknown & games):
             return Originals([], {})
     with database.reading() as connection:
         return Originals(_edited_parts(connection, file, parts), _edited_unlisted(connection, file))
@@ -83,13 +84,15 @@ def _edited_parts(connection: Connection, file: "_Comparison", parts: dict[Part,
         held = file.held[part]
         if part in file.contradicted:
             close.append(part)
-        elif file.new and (lacking := summary.sessions - len(held)):
+        elif (file.new or file.erased) and (lacking := summary.sessions - len(held)):
             sample = file.sample_of_lacking(connection, part)
-            # The file may also have lost lines, and then fewer of the sample can have a counterpart.
-            half = max(1, len(sample) * min(1, len(file.new) / lacking) / 2)
-            if file.new.most_alike(sample, _CLOSE) >= half or (held and _may_be_edited(sample, file.new)):
+            if (
+                file.new.resemble(sample, lacking, _CLOSE)
+                or file.erased.resemble(sample, lacking, [_ALL])
+                or (held and _may_be_edited(sample, file.new))
+            ):
                 close.append(part)
-            elif file.new.most_alike(sample, _LOOSE) >= half:
+            elif file.new.resemble(sample, lacking, _LOOSE):
                 loose.append(part)
     return close or loose
 
@@ -129,6 +132,12 @@ class _NewEvents:
         self.days.add(played_ms // times.MS_PER_DAY)
         self.durations.add(event.fields.duration_ms)
 
+    def resemble(self, sample: Sequence[Facts], lacking: int, likenesses: Iterable[_Likeness]) -> bool:
+        """Whether half of a sample of the `lacking` sessions have a counterpart among these events."""
+        # The file may also have lost lines, and then fewer of the sample can have one.
+        half = max(1, len(sample) * min(1, len(self) / lacking) / 2)
+        return self.most_alike(sample, likenesses) >= half
+
     def most_alike(self, sessions: Sequence[Facts], likenesses: Iterable[_Likeness]) -> int:
         """How many of the sessions are like some new event, by the likeness that fits the most."""
         dated = [facts for facts in sessions if not facts.is_undated]
@@ -143,8 +152,8 @@ class _NewEvents:
 
     def are_alike(self, sessions: Sequence[Facts], likeness: _Likeness) -> NDArray[np.bool_]:
         """For each of the sessions, whether some new event agrees with it in the fields of the likeness."""
-        if not sessions:
-            return np.zeros(0, np.bool_)
+        if not (sessions and self):
+            return np.zeros(len(sessions), np.bool_)
         if likeness not in self._keys:
             self._keys[likeness] = np.sort(_keys_of(self._hashes, likeness))
         hashes = array("Q", (each for facts in sessions for each in _hashes_of(facts._asdict())))
@@ -161,6 +170,9 @@ class _Comparison:
         self.contradicted: set[Part | None] = set()
         """The parts that have a session with the id of one of the file's events, but with other fields."""
         self.new = _NewEvents()
+        self.erased = _NewEvents()
+        """The events of erased players. The store lacks these even if the file is unchanged, so they show
+        an edit only by being equal to stored sessions, as when the file has gained a playerId."""
 
     def add(self, connection: Connection, batch: list[Event]) -> None:
         session_keys = [(event.fields.game_id, event.fields.session_id or "") for event in batch]
@@ -174,8 +186,8 @@ class _Comparison:
                 self.held[stored.part].add(stored.message_hash)
             elif not event.has_own_id:
                 unknown.append(event)
-        for event in _without_erased_players(connection, unknown):
-            self.new.add(event)
+        for event, is_erased in zip(unknown, _are_erased(connection, unknown), strict=True):
+            (self.erased if is_erased else self.new).add(event)
 
     def sample_of_lacking(self, connection: Connection, part: Part) -> list[Facts]:
         """Sample the sessions of an import that the file lacks.
@@ -192,14 +204,13 @@ class _Comparison:
         return list(islice(lacking, _SAMPLE))
 
 
-def _without_erased_players(connection: Connection, events: list[Event]) -> list[Event]:
-    """The store lacks an erased player's events, but they are not new, and will never be stored."""
+def _are_erased(connection: Connection, events: list[Event]) -> list[bool]:
+    """For each event, whether its player has been erased."""
     hashes = {named: players.hash_id(named) for event in events if (named := event.fields.player_id)}
     erasures = players.erasures_of(connection, hashes.values())
     return [
-        event
+        bool((named := event.fields.player_id) and erasures.cover(hashes[named], event.fields.game_id))
         for event in events
-        if not ((named := event.fields.player_id) and erasures.cover(hashes[named], event.fields.game_id))
     ]
 
 

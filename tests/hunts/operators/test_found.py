@@ -80,3 +80,13 @@ def test_erasing_a_player_spares_the_broken_line_of_one_whose_id_ends_with_their
     assert state.files[0].plays[0].player == (ORCHARD, "another-player-bob")
     state.erase("player-bob", ORCHARD, names_game=True)
     state.the_store_agrees_with_the_ledger()
+
+
+def test_adding_ids_as_advised_takes_out_the_games_of_a_banned_player(state):
+    import_file(state, size=1, seed=618)
+    import_file(
+        state, left_out=["playerName", "playerId", "completedAt", "sessionId"], flaw="schema", seed=311
+    )
+    state.ban(pick=0)
+    state.add_a_field_that_a_figure_needs(pick=0, read_in="report")
+    state.the_store_agrees_with_the_ledger()
