@@ -135,6 +135,17 @@ FOUND = {
         ("restore", "plainly"),
         ("agree", "phone", "command"),
     ],
+    "a device imports one that carried on under a joined id after a ban": [
+        ("agree", "laptop"),
+        ("back_up",),
+        ("bring", "laptop", "phone"),
+        ("bring", "phone", "laptop"),
+        ("restore", "plainly"),
+        ("ban", "laptop"),
+        ("rename", "laptop", None),
+        ("agree", "laptop", "screen"),
+        ("bring", "phone", "laptop"),
+    ],
     "the consumer is behind at closing time": [
         ("consumer", "behind"),
         *_RANKED,

@@ -117,7 +117,7 @@ class Save:
         if other.player_id in self.given_up:
             gone |= other.ids - self.ids
         elif self.player_id in other.given_up:
-            gone |= self.ids
+            gone |= self.ids - {other.player_id}  # After an erasure, they may carry on under one of ours.
         self.ids, self.given_up = (self.ids | other.ids) - gone, gone
         return other.player_id in self.ids
 
