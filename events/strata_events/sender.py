@@ -114,8 +114,7 @@ class Sender:
         return _Submission(list(map(self._signer.sign, envelopes)) if self._signer else envelopes)
 
     def _connection(self) -> "_SharedConnection":
-        # A forked process keeps its parent's connection untouched, because closing it would cut off the
-        # parent.
+        # A forked process needs a connection of its own.
         key = os.getpid(), brokers.stub
         return self._connections.get(key) or self._connections.setdefault(
             key, _SharedConnection(brokers.transport_for(self._dsn))

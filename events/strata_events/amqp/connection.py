@@ -19,6 +19,7 @@ from amqp.exceptions import (
 
 from strata_events.amqp.dsn import Dsn, Host
 from strata_events.errors import BrokerError, BrokerRefusedError
+from strata_events.forks import close_in_children
 
 TIMEOUT = 5.0
 
@@ -101,6 +102,7 @@ class Connection:
         with self.translating_errors():
             self._kombu.ensure_connection(max_retries=0, reraise_as_library_errors=False)
             self.amqp = self._kombu.connection
+            close_in_children(self.amqp.sock)
             # Windows reads py-amqp's read_timeout and write_timeout as milliseconds. This is portable.
             self.amqp.sock.settimeout(TIMEOUT)
             self.amqp.on_blocked = lambda reason: self._set_blocked(True)

@@ -11,6 +11,7 @@ from django.db import Error, connections, transaction
 
 from strata_events import storage
 from strata_events.errors import StorageError
+from strata_events.forks import close_in_children
 from strata_events.storage import sqlite
 from strata_events.storage.abort import Abort, cancel_and_disconnect, interrupt_and_roll_back
 from strata_events.storage.faults import check_libpq_status, connection_lost, is_read_only, rolled_back
@@ -82,6 +83,8 @@ class _Connection(Source, Database):
         db.close_if_health_check_failed()
         db.ensure_connection()
         driver, pool = db.connection, getattr(db, "pool", None)
+        if self.dialect is not SQLITE:
+            close_in_children(driver)
         if not pool and db.settings_dict["CONN_MAX_AGE"] == 0:
             db.close_at = None  # An inbox replaces a lost connection, so each message needs no new one.
         try:

@@ -12,6 +12,7 @@ from psycopg.pq import TransactionStatus
 from psycopg.rows import tuple_row
 
 from strata_events.errors import StorageError
+from strata_events.forks import close_in_children
 from strata_events.storage.abort import Abort, cancel_and_disconnect, disconnect
 from strata_events.storage.faults import check_libpq_status, connection_lost, rolled_back
 from strata_events.storage.interface import (
@@ -91,6 +92,7 @@ class _Pool(Pool):
     def borrow(self) -> Iterator[Connection]:
         # A pooler may give the next transaction another session, so nothing is prepared.
         db = self._idle.take() or psycopg.connect(self._conninfo, autocommit=True, prepare_threshold=None)
+        close_in_children(db)
         # A connection that was opened while the database was read-only stays so, and must not be kept.
         with self._idle.using(db, lambda error: not error), read_committed(_Connection(db)) as connection:
             yield connection
@@ -122,6 +124,7 @@ class _Database(Database):
             db = self._idle_async.take() or await psycopg.AsyncConnection.connect(
                 self._conninfo, autocommit=True
             )
+            close_in_children(db)
             with (
                 self._idle_async.using(db, is_reusable),
                 self._reporting_loss(db),
@@ -132,6 +135,7 @@ class _Database(Database):
                         yield _AsyncConnection(db)
         else:
             db = self._idle.take() or psycopg.connect(self._conninfo, autocommit=True)
+            close_in_children(db)
             with (
                 self._idle.using(db, is_reusable),
                 self._reporting_loss(db),

@@ -14,6 +14,7 @@ from sqlalchemy.orm import Session, sessionmaker
 from sqlalchemy.util import greenlet_spawn
 
 from strata_events.event_loops import has_running_loop
+from strata_events.forks import close_in_children
 from strata_events.storage.interface import Connection, Parameters, Pool, Result, read_committed
 from strata_events.storage.pool import IdleConnections
 from strata_events.storage.tables import POSTGRESQL, TableName
@@ -110,6 +111,7 @@ class _PrivateConnection(Connection):
 
     def _connect(self) -> sa.PoolProxiedConnection:
         db: Any = self._engine.pool.recreate().connect()
+        close_in_children(db.driver_connection)
         # Committing keeps what a listener has set, such as a search path.
         db.commit()
         self._engine.dialect.set_isolation_level(db.dbapi_connection, "AUTOCOMMIT")

@@ -11,6 +11,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 from sqlalchemy.util import greenlet_spawn
 
 from strata_events.errors import StorageError
+from strata_events.forks import close_in_children
 from strata_events.storage import abort as aborting
 from strata_events.storage.abort import Abort
 from strata_events.storage.faults import (
@@ -75,6 +76,8 @@ class _Database(Database):
         with closing(JoinedConnection(self._engine)) as connection:
             pooled = connection.connection
             dbapi, driver = pooled.dbapi_connection, pooled.driver_connection
+            if self.dialect is not SQLITE:
+                close_in_children(driver)
             try:
                 with abort.by(self._ending(connection, driver, abort), self._is_async):
                     root, connection.is_sealed = connection.begin(), True
