@@ -90,3 +90,13 @@ def test_adding_ids_as_advised_takes_out_the_games_of_a_banned_player(state):
     state.ban(pick=0)
     state.add_a_field_that_a_figure_needs(pick=0, read_in="report")
     state.the_store_agrees_with_the_ledger()
+
+
+def test_a_backups_letter_that_names_nobody_outlasts_the_erasure_of_its_player(state):
+    import_file(state, size=1, left_out=["playerId"], flaw="unreadable-line")
+    state.back_up()
+    state.erase(state.files[0].plays[0].truth["playerId"], ORCHARD, names_game=True)
+    state.cure_dead_letters(pick=0)
+    state.add_a_field_that_a_figure_needs(pick=0, read_in="report")
+    state.go_back_to_a_backup(pick=0, backend="sqlite", from_export=False)
+    state.the_store_agrees_with_the_ledger()
