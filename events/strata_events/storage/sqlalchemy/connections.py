@@ -111,7 +111,8 @@ class _PrivateConnection(Connection):
 
     def _connect(self) -> sa.PoolProxiedConnection:
         db: Any = self._engine.pool.recreate().connect()
-        close_in_children(db.driver_connection)
+        if self._engine.dialect.name == POSTGRESQL.name:
+            close_in_children(db.driver_connection)
         # Committing keeps what a listener has set, such as a search path.
         db.commit()
         self._engine.dialect.set_isolation_level(db.dbapi_connection, "AUTOCOMMIT")
