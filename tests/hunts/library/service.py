@@ -7,6 +7,7 @@ import signal
 import sqlite3
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -70,12 +71,17 @@ def run_replica(name, addresses, plan):
 
 async def _serve_together(workers):
     def stop(*_):
-        if os.getpid() != parent:  # A handler has forked, and is ending its child.
-            os._exit(0)
         for worker in workers:
             worker.stop()
 
-    parent = os.getpid()
+    def in_child():
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        unblock()
+
+    # A handler's pool ends its children by SIGTERM, which Python drops if it comes just after the fork.
+    block = partial(signal.pthread_sigmask, signal.SIG_BLOCK, [signal.SIGTERM])
+    unblock = partial(signal.pthread_sigmask, signal.SIG_UNBLOCK, [signal.SIGTERM])
+    os.register_at_fork(before=block, after_in_parent=unblock, after_in_child=in_child)
     signal.signal(signal.SIGTERM, stop)
     await asyncio.gather(*(worker.serve() for worker in workers))
 
