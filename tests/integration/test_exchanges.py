@@ -1,5 +1,6 @@
 """What each type of exchange is given, and what happens when no queue is bound for a message."""
 
+import threading
 import time
 from contextlib import closing
 
@@ -165,3 +166,23 @@ def test_binding_again_does_not_hide_that_the_queue_is_gone(route, bind_again):
     route.call("queue_delete", route.queue)
     with pytest.raises(BrokerError, match="no queue"):
         bind_again()
+
+
+@pytest.mark.parametrize("kind", ["topic", "fanout"])
+def test_a_binding_that_raced_with_the_deletion_of_its_exchange_is_mended(route, kind):
+    def delete_after(seconds):
+        time.sleep(seconds)
+        channel.exchange_delete(route.exchange)
+
+    dsn = Dsn.parse(f"{route.dsn}?exchange[type]={kind}&allow_interop=true")
+    topology = Topology(route.exchange, "billing", [Order.type_name], types=[Order.type_name])
+    with route.broker.connect() as other, closing(receiver_for(dsn)) as receiver, Sender(dsn) as sender:
+        channel = other.channel()
+        receiver.declare(topology)
+        for step in range(20):
+            (deleting := threading.Thread(target=delete_after, args=[step / 10_000])).start()
+            time.sleep(0.002)  # The deletion is sent a little before the bind, or at the same time.
+            receiver.bind(topology)
+            deleting.join()
+            receiver.bind(topology)
+            assert dict(sender.send([encode(Order(number=step))])) == {0: None}

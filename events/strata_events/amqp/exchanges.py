@@ -31,12 +31,17 @@ def join(topology: Topology, channel: Any, dsn: Dsn) -> str:
     return _declare_or_find(topology.exchange, wanted, channel)
 
 
-def bind(topology: Topology, kind: str, channel: Any, dsn: Dsn) -> None:
+def bind(topology: Topology, kind: str, channel: Any, dsn: Dsn, *, anew: bool) -> None:
+    """Bind the worker's queue to the exchange. With `anew`, each binding is first removed."""
+    target, keys = topology.queue, {*topology.binding_keys}
+    add, remove = channel.queue_bind, channel.queue_unbind
     if topology.types and (kind != "topic" or _takes_php_classes(topology)):
-        _bind_by_type_header(topology, channel, {*topology.binding_keys, dsn.routing_key or "", "", "#"})
-    else:
-        for key in topology.binding_keys:
-            channel.queue_bind(topology.queue, topology.exchange, key)
+        target, keys = _declare_type_filter(topology, channel), keys | {dsn.routing_key or "", "", "#"}
+        add, remove = channel.exchange_bind, channel.exchange_unbind
+    for key in keys:
+        if anew:
+            remove(target, topology.exchange, key)
+        add(target, topology.exchange, key)
 
 
 def routing_key(envelope: Envelope, dsn: Dsn) -> str:
@@ -120,8 +125,8 @@ def _declare_or_find(exchange: str, kind: str, channel: Any) -> str:
     return kind
 
 
-def _bind_by_type_header(topology: Topology, channel: Any, keys: set[str]) -> None:
-    """Have the broker choose the worker's types from everything that the exchange passes on.
+def _declare_type_filter(topology: Topology, channel: Any) -> str:
+    """Declare an exchange that passes only the worker's types on to its queue, and return its name.
 
     If the worker passed over the others itself, they would pile up while it is away. Its queue would also
     take its own replies, which would then look delivered even if nobody else had got them.
@@ -137,5 +142,4 @@ def _bind_by_type_header(topology: Topology, channel: Any, keys: set[str]) -> No
     channel.exchange_bind(by_type, by_type, arguments={"type": None})
     for named in topology.types:
         channel.queue_bind(topology.queue, by_type, arguments={"type": named})
-    for key in keys:
-        channel.exchange_bind(by_type, topology.exchange, key)
+    return by_type

@@ -26,7 +26,7 @@ class Declarer:
         with connection.translating_errors():
             self._channel: Any = connection.amqp.channel()
 
-    def declare(self, topology: Topology) -> None:
+    def declare(self, topology: Topology, *, anew: bool = False) -> None:
         self._exchange_type = exchanges.join(topology, self._channel, self._dsn)
         queues = {topology.queue: QUEUE_ARGUMENTS}
         if topology.has_failure_queue:
@@ -37,15 +37,21 @@ class Declarer:
             queues[topology.delay_queue(seconds)] = expiring(first_step(seconds), "") | back
         for name, arguments in queues.items():
             Queue(name, queue_arguments=arguments).bind(self._channel).declare()
-        exchanges.bind(topology, self._exchange_type, self._channel, self._dsn)
+        self.bind(topology, anew=anew)
 
-    def bind(self, topology: Topology) -> None:
+    def bind(self, topology: Topology, *, anew: bool = False) -> None:
+        """Bind the queue, and declare everything again if the exchange has gone.
+
+        If the exchange is deleted during a bind, RabbitMQ 4.3 can keep a binding that routes nothing, and
+        ignores later binds as repeats. So the exchange is checked afterwards, and `anew` unbinds first.
+        """
         try:
-            exchanges.bind(topology, self._exchange_type, self._channel, self._dsn)
+            exchanges.bind(topology, self._exchange_type, self._channel, self._dsn, anew=anew)
+            self._channel.exchange_declare(topology.exchange, self._exchange_type, passive=True)
         except NotFound as error:
             if "no exchange" not in str(error):
                 raise
-            self.declare(topology)
+            self.declare(topology, anew=True)
 
 
 def expiring(milliseconds: int, exchange: str) -> dict[str, object]:
