@@ -146,6 +146,16 @@ FOUND = {
         ("agree", "laptop", "screen"),
         ("bring", "phone", "laptop"),
     ],
+    "an erasure is carried out just after another device has asked about its player": [
+        ("agree", "phone"),
+        ("back_up",),
+        ("bring", "laptop", "phone"),
+        ("quit", "laptop"),
+        ("forget", "laptop"),
+        ("play", "phone"),
+        ("restore", "plainly"),
+        ("set_clock", "phone", -30),
+    ],
     "the consumer is behind at closing time": [
         ("consumer", "behind"),
         *_RANKED,

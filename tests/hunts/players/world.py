@@ -213,13 +213,20 @@ class World:
             device.link, device.is_running = "up", True
         if any(device.clock().date() > self.clock().date() for device in self.devices.values()):
             self.clock.advance_to("past midnight")
-        # The fourth look may still ask for results. The last stands for the redraw that follows their answer,
+        erased = set(self.truth.store.erased)
+        self._look_at_results(600)
+        if self.truth.store.erased != erased:
+            self._look_at_results(300)  # Another device asks about its player only every five minutes.
+        # The third look may still ask for results. The last stands for the redraw that follows their answer,
         # at which the game acts on what it heard.
-        for seconds in (600, 61, 61, 2, 2):
-            for device in self.devices.values():
-                promises.open_results(self, device)
-            self._pass(seconds)
+        for seconds in (61, 61, 2, 2):
+            self._look_at_results(seconds)
         at_rest.check(self)
+
+    def _look_at_results(self, seconds):
+        for device in self.devices.values():
+            promises.open_results(self, device)
+        self._pass(seconds)
 
     # Keeping `self.truth` up to date
 
