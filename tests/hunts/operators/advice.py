@@ -47,6 +47,8 @@ class FollowingAdvice(Desk):
         line = json.loads(self.service.run("dead-letters", "show", number, "--json").stdout)
         duration = json.loads(line["raw"])["durationMs"]
         [play] = [each for each in self.ledger.letters if each.truth["durationMs"] == duration]
+        if not play.fields.items() <= self.ledger.letters[play].items():
+            return  # The letter came back with a backup, and the operator's file has a newer version.
         play.flaw, line["raw"] = None, line["raw"].replace("victory", play.truth["outcome"])
         said = self.service.run("import", "-", stdin=json.dumps(line)).stderr
         self.service.run("dead-letters", "remove", number)

@@ -9,7 +9,7 @@ class Ledger:
         self.sessions = {}
         """For each play that counts, its session as the plain recount takes it."""
         self.letters = {}
-        """For each play that is a dead letter, its kind, source, time of arrival and the player it names."""
+        """For each play that is a dead letter, its fields as sent, kind, source and time of arrival."""
         self.erased = set()
 
     def copy(self):
@@ -24,8 +24,8 @@ class Ledger:
             if self._is_erased(play.player):
                 continue
             if play.flaw:
-                letter = {"kind": play.flaw, "source": source, "player": play.player}
-                self.letters.setdefault(play, letter | when)
+                letter = {"kind": play.flaw, "source": source}
+                self.letters.setdefault(play, play.fields | letter | when)
             else:
                 notes = {
                     "imported": source == "file",
@@ -55,13 +55,10 @@ class Ledger:
         return [play for play, session in self.sessions.items() if _player_of(session) == player]
 
     def letters_of(self, player):
-        return [play for play, letter in self.letters.items() if letter["player"] == player]
+        return [play for play, letter in self.letters.items() if _player_of(letter) == player]
 
     def games_with(self, player_id):
-        players = [
-            *map(_player_of, self.sessions.values()),
-            *(each["player"] for each in self.letters.values()),
-        ]
+        players = map(_player_of, [*self.sessions.values(), *self.letters.values()])
         return {game for game, each in players if each == player_id}
 
     def remove(self, plays):
@@ -72,7 +69,7 @@ class Ledger:
         """Returns the numbers of sessions and of dead letters. A game of `None` means every game."""
         self.erased.add(player)
         sessions = [play for play, session in self.sessions.items() if self._is_erased(_player_of(session))]
-        letters = [play for play, letter in self.letters.items() if self._is_erased(letter["player"])]
+        letters = [play for play, letter in self.letters.items() if self._is_erased(_player_of(letter))]
         self.remove(sessions)
         self.letters = {play: letter for play, letter in self.letters.items() if play not in letters}
         return len(sessions), len(letters)

@@ -100,3 +100,13 @@ def test_a_backups_letter_that_names_nobody_outlasts_the_erasure_of_its_player(s
     state.add_a_field_that_a_figure_needs(pick=0, read_in="report")
     state.go_back_to_a_backup(pick=0, backend="sqlite", from_export=False)
     state.the_store_agrees_with_the_ledger()
+
+
+def test_a_backups_letter_is_not_taken_to_have_a_field_that_its_file_gained_later(state):
+    import_file(state, size=1, left_out=["playerId"], flaw="schema")
+    state.back_up()
+    state.cure_dead_letters(pick=0)
+    state.add_a_field_that_a_figure_needs(pick=0, read_in="report")
+    state.go_back_to_a_backup(pick=0, backend="sqlite", from_export=False)
+    state.mend_a_dead_letter_by_hand(pick=0)
+    state.the_store_agrees_with_the_ledger()
