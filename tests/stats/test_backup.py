@@ -1,6 +1,7 @@
 """A backup is whole or says that it is not, and restoring one undoes no decision about a player."""
 
 import json
+import re
 import shutil
 import subprocess
 from contextlib import closing
@@ -250,3 +251,17 @@ def test_an_export_leaves_no_old_copy_of_a_player_who_was_erased_while_it_read(
     monkeypatch.setattr(exporting.pruned, "page_after", erase_meanwhile)
     stats("export")
     assert [file.name for file in tmp_path.glob("store*") if b"Leaving" in file.read_bytes()] == []
+
+
+@pytest.mark.parametrize("exported_under", ["", "old"])
+def test_a_backup_under_another_secret_is_refused_whole(stats, restored, tmp_path, exported_under):
+    stats.store(envelope(playerId="pruned"), envelope(gameId="other", playerId="banned-player"))
+    stats("prune", "--older-than", 0)
+    stats("erase", "banned-player")
+    stats.store(envelope(playerId="whole"))
+    backup = stats("export", STRATA_SIGNING_SECRET=exported_under).stdout
+    refusal = stats("import", "-", stdin=backup, status=1, STRATA_SIGNING_SECRET="new", **restored).stderr
+    assert re.search("Nothing was imported.*not signed.*STRATA_SIGNING_SECRET", refusal)
+    assert not (tmp_path / "restored.sqlite3").exists()
+    stats("import", "-", stdin=backup, STRATA_SIGNING_SECRET=exported_under, **restored)
+    assert stats.report(**restored) == stats.report()

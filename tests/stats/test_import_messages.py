@@ -104,3 +104,16 @@ def test_carrying_over_from_a_damaged_export_counts_what_it_found_and_warns_of_t
     assert done.stdout.startswith("Carried over erasures and bans: 1; hidden nicknames: 0;")
     assert "Some may be missing" in done.stderr
     assert "its last line" in done.stderr
+
+
+def test_one_mistake_on_many_lines_is_told_once(stats):
+    events = [SIX | {"seed": seed, "outcome": "win"} for seed in range(500)] + [SIX | {"stage": 0}]
+    told = stats("import", "-", stdin=lines(*events), status=1).stderr.splitlines()
+    assert [line.partition(":")[0] for line in told] == ["lines 1, 2, 3 and 497 more", "line 501"]
+
+
+def test_a_mistake_that_differs_on_every_line_still_fits_on_a_screen(stats):
+    events = [SIX | {"outcome": str(number)} for number in range(500)]
+    told = stats("import", "-", stdin=lines(*events), status=1).stderr.splitlines()
+    assert len(told) == 21
+    assert told[-1].startswith("lines 21, 22, 23 and 477 more")

@@ -2,7 +2,6 @@
 
 import json
 import random
-import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -325,30 +324,3 @@ def test_only_an_import_that_added_events_of_its_own_offers_to_be_undone(stats, 
 def test_a_store_with_no_import_says_so(stats):
     stats.store(envelope(), at=START)
     assert "no import on record" in stats("imports").stderr
-
-
-def test_one_mistake_on_many_lines_is_told_once(imported):
-    lines = [SIX | {"seed": seed, "outcome": "win"} for seed in range(500)] + [SIX | {"stage": 0}]
-    told = imported(lines, status=1).stderr.splitlines()
-    assert [line.partition(":")[0] for line in told] == ["lines 1, 2, 3 and 497 more", "line 501"]
-
-
-def test_a_mistake_that_differs_on_every_line_still_fits_on_a_screen(imported):
-    told = imported([SIX | {"outcome": str(number)} for number in range(500)], status=1).stderr.splitlines()
-    assert len(told) == 21
-    assert told[-1].startswith("lines 21, 22, 23 and 477 more")
-
-
-@pytest.mark.parametrize("exported_under", ["", "old"])
-def test_a_backup_under_another_secret_is_refused_whole(stats, tmp_path, exported_under):
-    stats.store(envelope(playerId="pruned"), envelope(gameId="other", playerId="banned-player"))
-    stats("prune", "--older-than", 0)
-    stats("erase", "banned-player")
-    stats.store(envelope(playerId="whole"))
-    backup = stats("export", STRATA_SIGNING_SECRET=exported_under).stdout
-    restored = {"STRATA_DATABASE_URL": f"sqlite:///{tmp_path}/restored"}
-    refusal = stats("import", "-", stdin=backup, status=1, STRATA_SIGNING_SECRET="new", **restored).stderr
-    assert re.search("Nothing was imported.*not signed.*STRATA_SIGNING_SECRET", refusal)
-    assert not (tmp_path / "restored").exists()
-    stats("import", "-", stdin=backup, STRATA_SIGNING_SECRET=exported_under, **restored)
-    assert stats.report(**restored) == stats.report()
